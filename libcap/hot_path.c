@@ -2,11 +2,11 @@
 // Each still compiles alone.
 
 // NOLINTBEGIN(bugprone-suspicious-include)
+#include "executor/batch.c"
 #include "executor/carrier.c"
-#include "executor/crew.c"
 #include "executor/executor.c"
 #include "executor/pace.c"
-#include "executor/satchel.c"
+#include "executor/pool.c"
 #include "executor/thread.c"
 #include "schedule/construct.c"
 #include "schedule/interpreter.c"

@@ -7,7 +7,7 @@ runtime_sources = files(
   'hot_path.c', 'program.c', 'start.c', 'support.c',
   'tokens/array.c', 'tokens/block.c',
   'schedule/cancel.c', 'schedule/file_io.c', 'schedule/function.c',
-  'executor/monitor.c', 'executor/roster.c', 'executor/seeded.c',
+  'executor/monitor.c', 'executor/carrier_set.c', 'executor/seeded.c',
   'calls/call.c', 'calls/recovery.c',
   'wire/messages.c', 'wire/pack.c')
 subdir('map')

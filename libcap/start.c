@@ -2,8 +2,8 @@
 
 #include "calls/recovery.h"
 #include "cluster/cluster.h"
+#include "executor/batch.h"
 #include "executor/executor.h"
-#include "executor/satchel.h"
 #include "map/options.h"
 #include "schedule/window.h"
 
@@ -51,7 +51,7 @@ void cap_start(int *argc, char ***argv)
     if (atomic_exchange(&is_started, true))
         return;
     program_link();
-    satchels_prepare();
+    batches_prepare();
     struct cluster_role role = cluster_prepare();
     is_worker = role.is_worker;
     if (is_worker) {

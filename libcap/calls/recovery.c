@@ -2,8 +2,8 @@
 
 #include "call.h"
 #include "cluster/cluster.h"
-#include "executor/crew.h"
 #include "executor/executor.h"
+#include "executor/pool.h"
 #include "schedule/cancel.h"
 #include "schedule/leaf.h"
 #include "start.h"
@@ -82,7 +82,7 @@ void recovery_begin(int lost, uint32_t round, call_id abandoned, const char *tex
         atomic_store(&losses[lost], format_text("%s", text));
     if (layout.self != USER_PROCESS)
         cluster_drop(lost);
-    crews_forget_process(lost);
+    pools_forget_process(lost);
     answer(round, false);
 
     uint32_t *context = allocate_zeroed(1, sizeof *context);

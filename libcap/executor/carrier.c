@@ -1,8 +1,8 @@
 #include "carrier.h"
 
+#include "carrier_set.h"
 #include "cluster/cluster.h"
 #include "monitor.h"
-#include "roster.h"
 
 enum {
     SPIN_NS = 4000,         // an idle carrier spins this long,
@@ -62,7 +62,7 @@ static OUT_OF_LINE void share(struct thread *first, struct thread *last, uint32_
 {
     append(&shared, first, last, count);
     if (shared_queue_has_work())
-        roster_recruit();
+        carriers_wake_if_needed();
 }
 
 OUT_OF_LINE void carrier_share(struct carrier *carrier)
@@ -82,7 +82,7 @@ OUT_OF_LINE void carrier_share(struct carrier *carrier)
 
 void carrier_schedule(struct thread *thread)
 {
-    // Inside a function (cap_resume) or detained, a carrier cannot say when it will next look at its own queue.
+    // Inside a function (cap_resume) or stalled, a carrier cannot say when it will next look at its own queue.
     struct carrier *self = this_carrier;
     if (LIKELY(self && !PEEK(self->function) && PEEK(self->state) == CARRIER_RUNNING))
         append(&self->ready, thread, thread, 1);
@@ -114,8 +114,8 @@ static struct thread *take_any(struct carrier *self)
 static struct thread *steal(struct carrier *self)
 {
     struct thread *thread = NULL;
-    for (uint32_t i = 0, count = roster_size(); i < count && !thread; i++) {
-        struct carrier *other = roster_carrier(i);
+    for (uint32_t i = 0, count = carriers_count(); i < count && !thread; i++) {
+        struct carrier *other = carrier_at(i);
         if (other != self && PEEK(other->ready.count) && carrier_is_occupied(other))
             thread = take_ready(&other->ready, self);
     }
@@ -152,7 +152,7 @@ static struct thread *spin(struct carrier *self)
         start = start ? start : now;
         if (now - start < SPIN_NS)
             continue;
-        if (now - start > SEARCH_NS || now < self->crowded_until || roster_is_crowded())
+        if (now - start > SEARCH_NS || now < self->crowded_until || carriers_are_crowded())
             return NULL;
         monitor_stand_in(now);
         sched_yield();
@@ -165,20 +165,20 @@ static struct thread *search(struct carrier *self)
     if (layout.process_count > 1)
         cluster_flush();
     for (;;) {
-        bool may_spin = roster_begin_search(self);
+        bool may_spin = carrier_begin_search(self);
         struct thread *thread = steal(self);
         if (may_spin) {
             thread = thread ? thread : spin(self);
-            roster_end_search(self);
+            carrier_end_search(self);
             thread = thread ? thread : steal(self);
         }
         if (thread || (thread = take_any(self))) {
             // While this carrier was searching, nobody woke another.
             if (PEEK(shared.count))
-                roster_recruit();
+                carriers_wake_if_needed();
             return thread;
         }
-        roster_sleep(self);
+        carrier_sleep(self);
     }
 }
 
@@ -212,22 +212,17 @@ void *carrier_main(void *carrier)
             thread->last_carrier = NULL; // It has had its turn, so it does not jump the queue.
             append(&self->ready, thread, thread, 1);
         }
-        if (roster_has_surplus()) {
+        if (carriers_are_too_many()) {
             carrier_share(self);
-            roster_sleep(self);
+            carrier_sleep(self);
         }
     }
     return NULL;
-}
-
-bool carriers_leave_a_cpu(void)
-{
-    return roster_has_free_cpu();
 }
 
 void carriers_start(uint32_t thread_count)
 {
     monitor_start();
     // One more than the threads, to listen to the links while every thread is in a function.
-    roster_open(thread_count + (layout.process_count > 1));
+    carriers_open(thread_count + (layout.process_count > 1));
 }

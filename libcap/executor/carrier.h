@@ -2,22 +2,22 @@
 //
 // Handing a token to another CPU costs more than a short function does, so a carrier keeps the threads that it makes
 // ready and runs them itself. It shares them only when it is about to run a function that has lately been heavy
-// (pace.c). At most one carrier for each CPU counts as running. One that stays in a function is "detained": it stops
+// (pace.c). At most one carrier for each CPU counts as running. One that stays in a function is "stalled": it stops
 // counting, and what it had queued goes to another, up to one carrier for each CAP thread (monitor.c).
 #pragma once
 
-#include "satchel.h"
+#include "batch.h"
 #include "thread.h"
 
 enum {
     HEAVY_NS = 250,    // from here on, a second CPU pays for the cache misses of using it
-    LONG_NS = 1000000, // a carrier that begins such a function counts as detained at once
+    LONG_NS = 1000000, // a carrier that begins such a function counts as stalled at once
     SLICE_NS = 240000, // a carrier looks to other threads and to the links at least this often
-    ERRAND_NS = 100,   // what the slice is charged for handling one envelope
+    ENVELOPE_NS = 100, // what the slice is charged for handling one envelope
     SURCHARGE_NS = 2000,
 };
 
-enum carrier_state { CARRIER_ASLEEP, CARRIER_RUNNING, CARRIER_DETAINED };
+enum carrier_state { CARRIER_ASLEEP, CARRIER_RUNNING, CARRIER_STALLED };
 
 struct ready_queue {
     spinlock lock;
@@ -37,10 +37,10 @@ struct carrier {
     bool is_searching;
     uint32_t yields_taken;
     uint64_t crowded_until;
-    struct satchel satchel;
+    struct batch batch;
 
-    // These are shared under the roster's lock (roster.c).
-    _Alignas(CACHE_LINE) _Atomic uint32_t is_called;
+    // These are shared under the lock of carrier_set.c.
+    _Alignas(CACHE_LINE) _Atomic uint32_t is_woken;
     struct carrier *next_sleeper;
     uint32_t progress_seen; // these two are the monitor's
     uint64_t seen_at;
@@ -62,18 +62,15 @@ void carrier_share(struct carrier *carrier);
 
 bool shared_queue_has_work(void);
 
-// Whether a caller may spin without taking a carrier's CPU.
-bool carriers_leave_a_cpu(void);
-
 // Whether the links have been polled since the last time that this was asked.
 bool links_were_polled(void);
 
-// Whether tokens may stay in the satchel across a function of that cost.
+// Whether tokens may stay in the batch across a function of that cost.
 bool pace_may_hold(uint32_t cost);
 
 static inline bool carrier_has_time(void)
 {
-    return (slice_left -= ERRAND_NS) > 0;
+    return (slice_left -= ENVELOPE_NS) > 0;
 }
 
 // Short functions are charged up to three times over, so that a slice does not use up a whole window of them.

@@ -1,9 +1,9 @@
 #include "executor.h"
 
-#include "carrier.h"
+#include "carrier_set.h"
 #include "cluster/cluster.h"
-#include "crew.h"
 #include "map/options.h"
+#include "pool.h"
 #include "schedule/leaf.h"
 #include "schedule/surroundings.h"
 #include "seeded.h"
@@ -22,7 +22,7 @@ void executor_start(void)
         return;
     }
     uint32_t thread_count = threads_create();
-    crews_create();
+    pools_create();
     carriers_start(thread_count);
 }
 
@@ -33,8 +33,8 @@ void send_to_thread(struct envelope *envelope)
         seeded_post(envelope);
     else if (!envelope->to_any && !threads[envelope->to])
         message_envelope(layout.nodes[envelope->to].process, envelope);
-    else if (LIKELY(self && !PEEK(self->function) && self->satchel.is_open))
-        satchel_send(&self->satchel, envelope);
+    else if (LIKELY(self && !PEEK(self->function) && self->batch.is_open))
+        batch_send(&self->batch, envelope);
     else
         threads_deliver(&envelope, 1, layout.self);
 }

@@ -1,6 +1,6 @@
 #include "monitor.h"
 
-#include "roster.h"
+#include "carrier_set.h"
 
 #include <errno.h>
 #include <sys/timerfd.h>
@@ -8,8 +8,8 @@
 enum {
     FIRST_TICK_NS = 650000,
     TICK_NS = 350000,
-    STAND_IN_NS = 300000, // carriers look this often, and one seen that long in one function is detained
-    // A carrier reads its own state without a fence, so it may queue a thread just after it was detained.
+    STAND_IN_NS = 300000, // carriers look this often, and one seen that long in one function is stalled
+    // A carrier reads its own state without a fence, so it may queue a thread just after it was stalled.
     // The timer runs on long enough for that to be seen.
     LINGERING_TICKS = 2,
 };
@@ -41,18 +41,18 @@ static void inspect(struct carrier *carrier, uint64_t now)
         carrier->progress_seen = progress;
         carrier->seen_at = now;
     } else if (now >= carrier->seen_at + STAND_IN_NS) {
-        roster_detain(carrier);
+        carrier_mark_stalled(carrier);
         distrust(PEEK(carrier->function));
     }
-    if (PEEK(carrier->state) == CARRIER_DETAINED) {
-        satchel_seize(carrier);
+    if (PEEK(carrier->state) == CARRIER_STALLED) {
+        batch_flush_stalled(carrier);
         carrier_share(carrier);
     }
 }
 
 static bool links_are_unwatched(void)
 {
-    return layout.process_count > 1 && !roster_has_listener();
+    return layout.process_count > 1 && !carriers_have_listener();
 }
 
 static void look(uint64_t now)
@@ -60,14 +60,14 @@ static void look(uint64_t now)
     if (atomic_exchange(&monitor.is_looking, true))
         return;
     POKE(monitor.last_look, now);
-    for (uint32_t i = 0, count = roster_size(); i < count; i++)
-        inspect(roster_carrier(i), now);
+    for (uint32_t i = 0, count = carriers_count(); i < count; i++)
+        inspect(carrier_at(i), now);
     atomic_store(&monitor.is_looking, false);
 
-    // A searcher that has lost its CPU still counts as searching, so this does not go through roster_recruit.
-    bool work_waits = shared_queue_has_work() && roster_is_short_handed();
+    // A searcher that has lost its CPU still counts as searching, so this does not go through carriers_wake_if_needed.
+    bool work_waits = shared_queue_has_work() && carriers_are_too_few();
     if (work_waits || (links_are_unwatched() && !links_were_polled()))
-        roster_call_one();
+        carriers_wake_one();
 }
 
 void monitor_stand_in(uint64_t now)
@@ -80,7 +80,7 @@ void monitor_stand_in(uint64_t now)
 
 static bool is_needed(void)
 {
-    return !roster_is_at_rest() || links_are_unwatched();
+    return !carriers_are_at_rest() || links_are_unwatched();
 }
 
 static void *watch(void *unused)

@@ -1,7 +1,7 @@
 // Learns how long each function takes and whether it blocks, and acts on that before the function runs again.
 
+#include "carrier_set.h"
 #include "cluster/cluster.h"
-#include "roster.h"
 #include "schedule/surroundings.h"
 
 #include <sys/resource.h>
@@ -23,10 +23,10 @@ static long times_slept(void)
 static OUT_OF_LINE void prepare_for_long(struct carrier *self, const struct function *function, uint32_t cost)
 {
     if (cost >= LONG_NS || (cost >= SHORTEST_SLEEP_NS && PEEK(function->blocks))) {
-        roster_detain(self);
+        carrier_mark_stalled(self);
         carrier_share(self);
         if (shared_queue_has_work())
-            roster_recruit();
+            carriers_wake_if_needed();
     }
     if (layout.process_count > 1)
         cluster_flush();
@@ -45,12 +45,13 @@ static OUT_OF_LINE void take_sample(struct carrier *self)
     POKE(self->progress, PEEK(self->progress) + (uint32_t)(self->function_start / 16 % 8));
 }
 
-// An idle CPU of this process shows in the roster. One elsewhere does not, so the limit is then that of messages.
+// An idle CPU of this process shows in the counts of carriers. One elsewhere does not, so the limit is then that of
+// messages.
 bool pace_may_hold(uint32_t cost)
 {
     if (LIKELY(!is_heavy(cost)))
         return true;
-    return cost != 0 && cost < (layout.process_count > 1 ? FLUSH_NS : ALWAYS_TIMED_NS) && !roster_has_taker();
+    return cost != 0 && cost < (layout.process_count > 1 ? FLUSH_NS : ALWAYS_TIMED_NS) && !carriers_have_taker();
 }
 
 // Under --cap-seed there is no carrier.
@@ -60,12 +61,12 @@ void pace_begin(struct function *function)
     if (UNLIKELY(!self))
         return;
     uint32_t progress = carrier_make_progress(self), cost = PEEK(function->cost);
-    if (!pace_may_hold(cost) && !satchel_is_empty(&self->satchel))
-        satchel_empty(&self->satchel);
+    if (!pace_may_hold(cost) && !batch_is_empty(&self->batch))
+        batch_flush(&self->batch);
     atomic_store_explicit(&self->function, function, memory_order_release);
     slice_left -= slice_charge(cost);
     if (is_heavy(cost)) {
-        if (PEEK(self->ready.count) && roster_has_taker())
+        if (PEEK(self->ready.count) && carriers_have_taker())
             carrier_share(self);
         if (cost == 0 || cost >= FLUSH_NS)
             prepare_for_long(self, function, cost);
@@ -101,9 +102,9 @@ void pace_end(struct function *function)
     if (UNLIKELY(self->function_start))
         learn(self, function);
     POKE(self->function, NULL);
-    atomic_signal_fence(memory_order_seq_cst); // See satchel_seize.
-    if (UNLIKELY(PEEK(self->state) == CARRIER_DETAINED)) {
-        roster_reinstate(self);
+    atomic_signal_fence(memory_order_seq_cst); // See batch_flush_stalled.
+    if (UNLIKELY(PEEK(self->state) == CARRIER_STALLED)) {
+        carrier_mark_running(self);
         slice_left = 0;
     }
 }

@@ -1,6 +1,7 @@
 #include "seeded.h"
 
 #include "map/options.h"
+#include "queue.h"
 #include "schedule/interpreter.h"
 #include "schedule/leaf.h"
 #include "wire/pack.h"
@@ -15,16 +16,15 @@ enum {
     TICKET_POLLS = 20000,
 };
 
-struct seat {
+struct mailbox {
     struct station station;
     struct envelope_queue mail;
-    uint32_t mail_count;
     bool is_listed;
 };
 
 // What can happen next: a thread's turn, or the end of a leaf that finishes later.
-struct option {
-    struct seat *seat;
+struct choice {
+    struct mailbox *mailbox;
     cap_ticket *ticket;
 };
 
@@ -34,9 +34,9 @@ static struct {
     pthread_cond_t changed;
     bool is_driven;
     uint64_t random;
-    struct seat *seats; // by node
-    struct option *options;
-    size_t option_count, option_capacity;
+    struct mailbox *mailboxes; // by node
+    struct choice *choices;
+    size_t choice_count, choice_capacity;
 } world = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
 // SplitMix64
@@ -51,27 +51,27 @@ static uint64_t draw(uint64_t bound)
 void seeded_start(void)
 {
     world.random = options.seed;
-    world.seats = allocate_zeroed(layout.node_count, sizeof *world.seats);
+    world.mailboxes = allocate_zeroed(layout.node_count, sizeof *world.mailboxes);
     for (uint32_t node = 0; node < layout.node_count; node++)
         if (layout.nodes[node].type->member_count == 0)
-            station_init(&world.seats[node].station, node);
+            station_init(&world.mailboxes[node].station, node);
 }
 
-static void add_option(struct option option)
+static void add_choice(struct choice choice)
 {
-    if (world.option_count == world.option_capacity) {
-        world.option_capacity = 2 * world.option_capacity + 16;
-        world.options = reallocate(world.options, world.option_capacity, sizeof *world.options);
+    if (world.choice_count == world.choice_capacity) {
+        world.choice_capacity = 2 * world.choice_capacity + 16;
+        world.choices = reallocate(world.choices, world.choice_capacity, sizeof *world.choices);
     }
-    world.options[world.option_count++] = option;
+    world.choices[world.choice_count++] = choice;
     pthread_cond_broadcast(&world.changed);
 }
 
-static void list(struct seat *seat)
+static void list(struct mailbox *mailbox)
 {
-    if (!seat->is_listed)
-        add_option((struct option){.seat = seat});
-    seat->is_listed = true;
+    if (!mailbox->is_listed)
+        add_choice((struct choice){.mailbox = mailbox});
+    mailbox->is_listed = true;
 }
 
 static uint32_t array_size(uint32_t first)
@@ -89,17 +89,16 @@ void seeded_post(struct envelope *envelope)
         envelope->to += (uint32_t)draw(array_size(envelope->to));
     if (envelope->to != envelope->holder)
         envelope = pack_and_unpack(envelope);
-    struct seat *seat = &world.seats[envelope->to];
-    queue_push(&seat->mail, envelope);
-    seat->mail_count++;
-    list(seat);
+    struct mailbox *mailbox = &world.mailboxes[envelope->to];
+    queue_push(&mailbox->mail, envelope);
+    list(mailbox);
     pthread_mutex_unlock(&world.lock);
 }
 
 void seeded_adopt(cap_ticket *ticket)
 {
     pthread_mutex_lock(&world.lock);
-    add_option((struct option){.ticket = ticket});
+    add_choice((struct choice){.ticket = ticket});
     pthread_mutex_unlock(&world.lock);
 }
 
@@ -116,39 +115,37 @@ static bool must_stay_in_order(const struct envelope *a, const struct envelope *
     return !a->to_any && a->holder == b->holder && a->step == b->step && a->home == b->home && a->run == b->run;
 }
 
-static struct envelope *draw_mail(struct seat *seat)
+static struct envelope *draw_mail(struct mailbox *mailbox)
 {
-    struct envelope *drawn = seat->mail.first, *before = NULL, **link = &seat->mail.first;
-    for (uint64_t skipped = draw(MIN(seat->mail_count, OVERTAKING_DEPTH)); skipped > 0; skipped--)
-        drawn = drawn->next;
-    for (; *link != drawn && !must_stay_in_order(*link, drawn); link = &before->next)
-        before = *link;
-    struct envelope *envelope = *link;
-    *link = envelope->next;
-    if (seat->mail.last == envelope)
-        seat->mail.last = before;
-    seat->mail_count--;
+    struct envelope_queue *mail = &mailbox->mail;
+    uint32_t drawn = (uint32_t)draw(MIN(mail->count, OVERTAKING_DEPTH)), position = 0;
+    while (position < drawn && !must_stay_in_order(*queue_at(mail, position), *queue_at(mail, drawn)))
+        position++;
+    struct envelope *envelope = *queue_at(mail, position);
+    for (; position > 0; position--)
+        *queue_at(mail, position) = *queue_at(mail, position - 1);
+    queue_pop(mail);
     return envelope;
 }
 
-static void give_turn(struct seat *seat)
+static void give_turn(struct mailbox *mailbox)
 {
     // Splitting is favoured two to one, or parts would seldom pile up as they do in a real run.
-    bool splits = station_can_split(&seat->station) && (seat->mail_count == 0 || draw(3) > 0);
-    struct envelope *envelope = splits ? NULL : draw_mail(seat);
+    bool splits = station_can_split(&mailbox->station) && (mailbox->mail.count == 0 || draw(3) > 0);
+    struct envelope *envelope = splits ? NULL : draw_mail(mailbox);
     pthread_mutex_unlock(&world.lock);
 
-    station_occupy(&seat->station);
+    station_occupy(&mailbox->station);
     if (envelope)
-        station_receive(&seat->station, envelope);
+        station_receive(&mailbox->station, envelope);
     else
-        station_split(&seat->station);
+        station_split(&mailbox->station);
     station_occupy(NULL);
 
     pthread_mutex_lock(&world.lock);
-    seat->is_listed = false;
-    if (seat->mail_count || station_can_split(&seat->station))
-        list(seat);
+    mailbox->is_listed = false;
+    if (mailbox->mail.count || station_can_split(&mailbox->station))
+        list(mailbox);
 }
 
 static void await_ticket(cap_ticket *ticket)
@@ -164,17 +161,17 @@ void seeded_run_until(const signal_word *word)
 {
     pthread_mutex_lock(&world.lock);
     while (!atomic_load(word)) {
-        if (world.is_driven || world.option_count == 0) {
+        if (world.is_driven || world.choice_count == 0) {
             pthread_cond_wait(&world.changed, &world.lock);
             continue;
         }
-        struct option *drawn = &world.options[draw(world.option_count)], option = *drawn;
-        *drawn = world.options[--world.option_count];
+        struct choice *drawn = &world.choices[draw(world.choice_count)], choice = *drawn;
+        *drawn = world.choices[--world.choice_count];
         world.is_driven = true;
-        if (option.seat)
-            give_turn(option.seat);
+        if (choice.mailbox)
+            give_turn(choice.mailbox);
         else
-            await_ticket(option.ticket);
+            await_ticket(choice.ticket);
         world.is_driven = false;
     }
     pthread_cond_broadcast(&world.changed);

@@ -1,12 +1,12 @@
 #include "thread.h"
 
 #include "carrier.h"
-#include "crew.h"
+#include "pool.h"
 
 #include <stdlib.h>
 
 // A thread takes its three kinds of work in turn, so that none starves another.
-enum turn { TURN_MAIL, TURN_SPLITS, TURN_CREW };
+enum turn { TURN_MAIL, TURN_SPLITS, TURN_POOL };
 
 struct sweep {
     _Atomic uint32_t remaining;
@@ -58,7 +58,7 @@ static void thread_post(struct thread *thread, struct envelope *const *envelopes
 OUT_OF_LINE void threads_deliver(struct envelope *const *envelopes, uint32_t count, int from)
 {
     if (envelopes[0]->to_any)
-        crew_offer(envelopes, count, from);
+        pool_offer(envelopes, count, from);
     else
         thread_post(threads[envelopes[0]->to], envelopes, count);
 }
@@ -113,16 +113,16 @@ static HOT_LOOP void split_parts(struct thread *thread)
 
 static void take_turn(struct thread *thread)
 {
-    // A nudge goes first, because the crew summons nobody else until this thread has come.
+    // A nudge goes first, because the pool wakes nobody else until this thread has come.
     if (PEEK(thread->is_nudged) && atomic_exchange(&thread->is_nudged, false)) {
-        thread->serves_crew = true;
-        thread->turn = TURN_CREW;
+        thread->serves_pool = true;
+        thread->turn = TURN_POOL;
     }
     if (thread->turn == TURN_SPLITS && station_can_split(&thread->station)) {
         split_parts(thread);
-        thread->turn = TURN_CREW;
-    } else if (thread->turn != TURN_MAIL && thread->serves_crew) {
-        thread->serves_crew = crew_serve(thread);
+        thread->turn = TURN_POOL;
+    } else if (thread->turn != TURN_MAIL && thread->serves_pool) {
+        thread->serves_pool = pool_serve(thread);
         thread->turn = TURN_MAIL;
     } else {
         read_mail(thread);
@@ -141,7 +141,7 @@ static bool is_wanted(struct thread *thread)
 // Returns true if the thread is idle now, or in other hands.
 static bool try_to_idle(struct thread *thread)
 {
-    if (thread->inbox || station_can_split(&thread->station) || thread->serves_crew)
+    if (thread->inbox || station_can_split(&thread->station) || thread->serves_pool)
         return false;
     atomic_store(&thread->is_busy, false);
     // A sender that found it still busy has left the mail to us.
@@ -151,12 +151,12 @@ static bool try_to_idle(struct thread *thread)
 bool thread_work(struct thread *thread)
 {
     bool is_idle;
-    struct satchel *satchel = &this_carrier->satchel;
+    struct batch *batch = &this_carrier->batch;
     station_occupy(&thread->station);
     do {
-        satchel_open(satchel);
+        batch_open(batch);
         take_turn(thread);
-        satchel_close(satchel);
+        batch_close(batch);
     } while (!(is_idle = try_to_idle(thread)) && carrier_has_time());
     station_occupy(NULL);
     return !is_idle;

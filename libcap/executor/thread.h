@@ -15,7 +15,7 @@ struct lane {
 
 struct thread {
     _Alignas(CACHE_LINE) atomic_bool is_busy; // ready or running
-    atomic_bool is_nudged;                    // its crew has tokens waiting
+    atomic_bool is_nudged;                    // its pool has tokens waiting
     struct lane lanes[LANES];
 
     // The rest belongs to whoever has made the thread ready, and then to its carrier.
@@ -24,10 +24,10 @@ struct thread {
     struct thread *next_ready;
     const struct carrier *last_carrier;
     uint8_t turn;
-    bool serves_crew;
-    struct crew *crew; // its array, if it is in one
+    bool serves_pool;
+    struct pool *pool; // its array, if it is in one
 
-    struct thread *next_idle; // the crew's, under its lock
+    struct thread *next_idle; // the pool's, under its lock
 };
 
 // By node; NULL for high-level threads and those of other processes.
@@ -36,11 +36,11 @@ extern struct thread **threads;
 // Returns how many there are.
 uint32_t threads_create(void);
 
-// Takes one or more envelopes from one sender, the oldest first, to the thread or crew of this process that all of them
+// Takes one or more envelopes from one sender, the oldest first, to the thread or pool of this process that all of them
 // name. `from` is the sender's process. The array is read before anything else is sent.
 void threads_deliver(struct envelope *const *envelopes, uint32_t count, int from);
 
-// Asks a thread to serve its crew. If it was idle, returns true, and the caller must call carrier_schedule.
+// Asks a thread to serve its pool. If it was idle, returns true, and the caller must call carrier_schedule.
 bool thread_nudge(struct thread *thread);
 
 // On a carrier. Returns true if the slice ran out first, in which case the thread is still ready.

@@ -48,10 +48,6 @@ struct envelope {
     _Alignas(16) unsigned char frames[];
 };
 
-struct envelope_queue {
-    struct envelope *first, *last;
-};
-
 static inline uint32_t frame_size(const struct operation *operation)
 {
     return (uint32_t)(sizeof(struct frame) + round_up(operation->scope_size, _Alignof(struct frame)));
@@ -103,19 +99,4 @@ static inline void envelope_enter(struct envelope *envelope, const struct operat
     if (parameters)
         memcpy(scope_of(envelope), parameters, operation->source->parameters_size);
     envelope->step = operation->first;
-}
-
-static inline void queue_push(struct envelope_queue *queue, struct envelope *envelope)
-{
-    envelope->next = NULL;
-    *(queue->first ? &queue->last->next : &queue->first) = envelope;
-    queue->last = envelope;
-}
-
-static inline struct envelope *queue_pop(struct envelope_queue *queue)
-{
-    struct envelope *envelope = queue->first;
-    if (envelope)
-        queue->first = envelope->next;
-    return envelope;
 }

@@ -1,0 +1,54 @@
+// What a carrier keeps to itself during a thread's turn: tokens on their way out, and tokens drawn from a pool.
+//
+// Moving them in batches saves an atomic operation and a cache miss on each. They are held only across short functions,
+// and across heavy ones only while no CPU is idle (pace.c). If such a function turns out long, the monitor flushes the
+// batch. The carrier uses no fence against that: the monitor pays for both, with membarrier(2).
+#pragma once
+
+#include "schedule/envelope.h"
+#include "sync.h"
+
+enum { BATCH_SIZE = 32 };
+
+struct carrier;
+
+struct batch {
+    bool is_open;
+    _Atomic uint32_t outgoing_count, drawn_count;
+    spinlock flush_lock;
+    struct pool *drawn_from;
+    struct envelope *outgoing[BATCH_SIZE]; // all to one address, the oldest first
+    struct envelope *drawn[BATCH_SIZE];    // the next to run is the last
+};
+
+// Quick while the process has one thread. Where the kernel refuses, batches never open.
+void batches_prepare(void);
+
+// These bracket a turn.
+void batch_open(struct batch *batch);
+void batch_close(struct batch *batch);
+
+// Takes an envelope for a thread or a pool of this process.
+void batch_send(struct batch *batch, struct envelope *envelope);
+
+// Delivers what is outgoing, and gives back what was drawn.
+void batch_flush(struct batch *batch);
+
+// The same from outside, if the carrier is stalled and in a function.
+void batch_flush_stalled(struct carrier *carrier);
+
+static inline bool batch_is_empty(const struct batch *batch)
+{
+    return !(PEEK(batch->outgoing_count) | PEEK(batch->drawn_count));
+}
+
+static inline struct envelope *batch_next_drawn(struct batch *batch)
+{
+    uint32_t count = PEEK(batch->drawn_count);
+    if (count == 0)
+        return NULL;
+    POKE(batch->drawn_count, count - 1);
+    if (count > 1)
+        __builtin_prefetch(batch->drawn[count - 2]->token, 1);
+    return batch->drawn[count - 1];
+}
