@@ -1,51 +1,28 @@
-scanner = custom_target(input: 'scan.l', output: 'scan.c', command: [find_program('flex'), '-o', '@OUTPUT@', '@INPUT@'])
-grammar = custom_target(input: 'parse.y', output: ['parse.c', 'parse.h'],
+scanner = custom_target(input: 'scan/scan.l', output: 'scan.c',
+  command: [find_program('flex'), '-o', '@OUTPUT@', '@INPUT@'])
+grammar = custom_target(input: 'parse/parse.y', output: ['parse.c', 'parse.h'],
   command: [find_program('bison', version: '>=3.6'), '-Wall', '--defines=@OUTPUT1@', '-o', '@OUTPUT0@', '@INPUT@'])
 
-# From a source's text to C or DOT. The fuzzer links this part alone.
-translator_sources = files(
-  'memory.c', 'names.c', 'files.c', 'source.c', 'unit.c', 'diagnostics.c',
-  'scanner.c', 'directives.c', 'brackets.c',
-  'find.c', 'file_scope.c', 'feed.c', 'c_declarations.c', 'syntax_errors.c', 'habits.c',
-  'resolve.c', 'resolve_paths.c',
-  'check.c', 'check_data.c', 'check_paths.c', 'check_schedule.c', 'check_expressions.c', 'check_helpers.c',
-  'emitter.c', 'emit_source.c', 'emit_declarations.c', 'emit_operations.c', 'emit_schedule.c', 'emit_functions.c',
-  'emit_statements.c', 'graph.c') + [scanner, grammar]
+# The passes, from a source's text to diagnostics, C or DOT. They keep all their state in a `struct unit`.
+translator_library = static_library('translator', scanner, grammar,
+  'base/memory.c', 'base/names.c', 'base/files.c', 'base/source.c', 'base/unit.c', 'base/diagnostics.c',
+  'scan/scanner.c', 'scan/directives.c', 'scan/brackets.c',
+  'parse/find.c', 'parse/file_scope.c', 'parse/feed.c', 'parse/c_declarations.c', 'parse/syntax_errors.c',
+  'parse/habits.c',
+  'check/resolve.c', 'check/resolve_paths.c', 'check/check.c', 'check/data.c', 'check/paths.c', 'check/schedule.c',
+  'check/expressions.c', 'check/helpers.c',
+  'emit/emitter.c', 'emit/source.c', 'emit/declarations.c', 'emit/operations.c', 'emit/schedule.c',
+  'emit/functions.c', 'emit/statements.c', 'emit/graph.c',
+  dependencies: cli)
+translator = declare_dependency(link_with: translator_library, include_directories: '.', dependencies: cli)
 
-runtime_libraries = []
-foreach library : [libuv, dependency('libsodium')]
-  folder = library.get_variable(pkgconfig: 'libdir', default_value: '/usr/lib')
-  if not folder.startswith('/usr/lib')
-    runtime_libraries += ['-L' + folder, '-Wl,-rpath,' + folder]
-  endif
-endforeach
-
-# A runtime built with sanitizers or coverage links only with the same compiler and flags.
-runtime_flags = []
-if get_option('b_sanitize') != 'none'
-  runtime_flags += ['-fsanitize=' + get_option('b_sanitize'), '-fno-omit-frame-pointer', '-g']
-endif
-if get_option('b_coverage')
-  runtime_libraries += '--coverage'
-endif
-is_instrumented = runtime_flags.length() > 0 or get_option('b_coverage')
-
-configuration = configuration_data()
-configuration.set_quoted('BIN_FOLDER', get_option('prefix') / get_option('bindir'))
-configuration.set_quoted('INCLUDE_FOLDER', get_option('prefix') / get_option('includedir'))
-configuration.set_quoted('LIBRARY_FOLDER', get_option('prefix') / get_option('libdir'))
-configuration.set_quoted('DEFAULT_COMPILER', is_instrumented ? ' '.join(cc.cmd_array()) : 'cc')
-configuration.set_quoted('RUNTIME_FLAGS', ' '.join(runtime_flags))
-configuration.set_quoted('RUNTIME_LIBRARIES', ' '.join(runtime_libraries + ['-luv -lsodium -pthread -ldl -lm']))
-configure_file(output: 'configuration.h', configuration: configuration)
+subdir('driver')
 
 # Tells the capc beside it that it is in a build tree, and where the headers are.
 configure_file(output: 'runtime-headers.txt', capture: true,
   command: ['echo', meson.project_source_root() / 'libcap' / 'include'])
 
-capc = executable('capc', translator_sources,
-  'main.c', 'options.c', 'build.c', 'dependencies.c', 'link_errors.c', 'toolchain.c',
-  dependencies: cli, install: true)
+capc = executable('capc', driver_sources, dependencies: translator, install: true)
 meson.override_find_program('capc', capc)
 
 # executable('x', capc_translate.process('x.pc'), dependencies: caprt). Folders of .ph headers go in extra_args.

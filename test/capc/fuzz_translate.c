@@ -6,8 +6,8 @@
 //   clang $flags test/capc/fuzz_translate.c $translator build/capc/{scan,parse}.c -o build/fuzz_translate
 //   cp test/capc/errors/*.pc test/language/run/*.pc build/corpus && cp test/capc/errors/common.ph build
 //   cd build && ./fuzz_translate -timeout=5 -max_total_time=30 corpus
-#include "../../capc/diagnostics.h"
-#include "../../capc/graph.h"
+#include "base/diagnostics.h"
+#include "emit/graph.h"
 
 #include <ctype.h>
 #include <stdlib.h>

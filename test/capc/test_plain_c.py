@@ -102,7 +102,7 @@ def test_tricky_c_is_unchanged(tmp_path, name):
 
 @plain_build_only
 def test_the_projects_own_c_is_unchanged():
-    sources = sorted([*ROOT.glob("capc/*.c"), *ROOT.glob("cli/*.c"), *ROOT.glob("imaging/*.c"), *ROOT.glob("life/*.c")])
+    sources = sorted(source for folder in ("capc", "cli", "imaging", "life") for source in (ROOT / folder).rglob("*.c"))
     assert sum(assert_means_the_same(source) for source in sources) > 30
 
 

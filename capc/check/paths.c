@@ -1,0 +1,151 @@
+// The rules for indices and arguments, for `call`, and for cap_count and cap_set_count.
+#include "check/check.h"
+
+static void check_index_fits_member(struct unit *unit, const struct hop *hop)
+{
+    const char *name = hop->name->text;
+    if (hop->member->size && !hop->index) {
+        error_at(unit, only(hop->name), "'%s' is an array of threads, so it needs an index", name);
+        bool is_real = hop->member->type && !hop->member->type->members;
+        hint(unit,
+             is_real ? "write '%s[index]' for one of them, or '%s[*]' for whichever is free" : "write '%s[index]'",
+             name, name);
+    } else if (!hop->member->size && hop->index) {
+        error_at(unit, group(hop->index), "'%s' is a single thread, so it takes no index", name);
+        note_at(unit, only(hop->member->name), "remove the index, or declare an array here");
+    } else if (hop->index && is_empty(inside(hop->index))) {
+        error_at(unit, group(hop->index), "the index of '%s' is missing", name);
+        hint(unit, "write '%s[index]', or '%s[*]' for whichever is free", name, name);
+    }
+}
+
+static void check_any_index_is_on_real_threads(struct unit *unit, const struct hop *hop)
+{
+    if (!is_any_index(hop->index) || !hop->member->size || !hop->member->type || !hop->member->type->members)
+        return;
+    error_at(unit, group(hop->index), "'[*]' chooses among real threads, but '%s' is an array of high-level threads",
+             hop->name->text);
+    hint(unit, "give an index; 'flow_control(n)' with '%s[cap_fcindex0 %% cap_count(%s)]' balances the load",
+         hop->name->text, hop->name->text);
+}
+
+void check_indices(struct unit *unit, const struct path *path)
+{
+    for (const struct hop *hop = path->hops; hop && hop->member; hop = hop->next) {
+        check_index_fits_member(unit, hop);
+        check_any_index_is_on_real_threads(unit, hop);
+    }
+}
+
+static void check_argument_count(struct unit *unit, const struct invocation *invocation)
+{
+    const struct signature *signature = &invocation->operation->signature;
+    int given = count_arguments(invocation->arguments), wanted = count_declarations(signature->parameters);
+    if (given == wanted)
+        return;
+    error_at(unit, invocation->arguments ? group(invocation->arguments) : only(invocation->name),
+             "'%s' takes %d argument%s, but is given %d", invocation->name->text, wanted, plural(wanted), given);
+    note_at(unit, signature->text, "it is declared here");
+}
+
+void check_invocation(struct unit *unit, const struct invocation *invocation)
+{
+    check_indices(unit, &invocation->path);
+    if (invocation->operation)
+        check_argument_count(unit, invocation);
+}
+
+// Calls
+
+// The token that a local variable points to, if its declaration is plain to see. The C compiler checks the rest.
+static token_type type_of_variable(const struct unit *unit, struct lexeme *use)
+{
+    enum { FURTHEST = 300 };
+    struct lexeme *at = use - 1;
+    for (int looked = 0; looked < FURTHEST && at->depth > 0 && at->kind != LEXEME_DIRECTIVE; looked++, at--) {
+        if (is(at, "}") && at->partner)
+            at = at->partner;
+        if (!is(at, use->text) || is_any(at - 1, ". -> in out"))
+            continue;
+        bool is_in_scope = at->depth <= use->depth && !is_any(at - 3, "( , const");
+        bool is_declared = is(at - 1, "*") && is_any(at + 1, "= ; ,") && table_get(&unit->tokens, at[-2].text);
+        return is_declared && is_in_scope ? at[-2].text : NULL;
+    }
+    return NULL;
+}
+
+static token_type evident_type(const struct unit *unit, struct span expression)
+{
+    struct lexeme *first = expression.first;
+    if (is(first, "cap_new") && is(first + 1, "(") && after(first + 1) == expression.end)
+        return known_type(unit, first[2].text);
+    bool is_variable = is_word(first) && first + 1 == expression.end && !table_get(&unit->macros, first->text);
+    return is_variable ? type_of_variable(unit, first) : NULL;
+}
+
+static void check_call_port(struct unit *unit, const struct call *call, bool is_input)
+{
+    const struct signature *signature = &call->invocation.operation->signature;
+    struct span given = is_input ? call->input : call->output;
+    token_type wanted = known_type(unit, port_type(is_input ? signature->in : signature->out));
+    const char *name = signature->name->text, *verb = is_input ? "takes" : "gives";
+    if (is_empty(given) && types_differ(wanted, VOID_TYPE)) {
+        error_at(unit, only(call->invocation.name), "'%s' %s '%s', but this call has no '%s'", name, verb, wanted,
+                 is_input ? "in" : "out");
+        hint(unit,
+             is_input ? "add 'in cap_new(%s)', or another expression of that type"
+                      : "declare '%s *result;' and add 'out result'",
+             wanted);
+    } else if (!is_empty(given) && types_differ(wanted, evident_type(unit, given))) {
+        error_at(unit, given, "'%s' %s %s, but this is '%s *'", name, verb, describe_type(unit, wanted),
+                 evident_type(unit, given));
+        note_at(unit, signature->text, "it is declared here");
+    } else if (!is_input && !is_empty(given) && is(given.first, "&")) {
+        error_at(unit, only(given.first), "'out' takes the variable itself: remove the '&'");
+    }
+}
+
+void check_call(struct unit *unit, const struct item *item)
+{
+    const struct call *call = item->call;
+    check_invocation(unit, &call->invocation);
+    if (call->invocation.operation) {
+        check_call_port(unit, call, true);
+        check_call_port(unit, call, false);
+    }
+    if (item->outer && item->outer->kind == ITEM_DEFINITION)
+        error_at(unit, only(item->text.first), "a 'call' cannot stand in a schedule: name the operation as a step");
+}
+
+// Counts
+
+static void check_counted_array(struct unit *unit, const struct item *item, const struct hop *last)
+{
+    const char *name = last->name->text;
+    if (!last->member->size) {
+        error_at(unit, only(last->name), "'%s' is a single thread, not an array", name);
+    } else if (last->index) {
+        error_at(unit, group(last->index), "%s takes the whole array: remove this index", item->text.first->text);
+    } else if (item->kind == ITEM_SET_COUNT && !is_open_array(last->member)) {
+        error_at(unit, only(last->name), "'%s' has a fixed size", name);
+        note_at(unit, group(last->member->size), "to size it when the program starts, declare it as '%s[]'", name);
+    }
+}
+
+void check_count(struct unit *unit, const struct item *item)
+{
+    const struct path *path = &item->count->path;
+    if (path->instance && !path->hops)
+        error_at(unit, path->text, "'%s' is an instance: name one of its arrays of threads",
+                 path->instance->name->text);
+    if (item->kind == ITEM_SET_COUNT && path->target && !path->instance)
+        error_at(unit, only(item->text.first), "cap_set_count belongs before the first call, not in a schedule");
+    for (const struct hop *hop = path->hops; hop && hop->member; hop = hop->next) {
+        if (!hop->next)
+            check_counted_array(unit, item, hop);
+        else if (item->kind == ITEM_COUNT && is_any_index(hop->index))
+            error_at(unit, group(hop->index), "cap_count needs an index here: the elements' arrays may differ in size");
+        else
+            check_index_fits_member(unit, hop);
+    }
+}
