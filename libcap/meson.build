@@ -11,7 +11,8 @@ runtime_sources = files(
   'calls/call.c', 'calls/recovery.c',
   'wire/messages.c', 'wire/pack.c')
 subdir('map')
-subdir('cluster')
+subdir('transport')
+subdir('launch')
 subdir('observe')
 
 # The runtime with its inner symbols in reach, for the unit tests.

@@ -1,9 +1,9 @@
 #include "start.h"
 
 #include "calls/recovery.h"
-#include "cluster/cluster.h"
 #include "executor/batch.h"
 #include "executor/executor.h"
+#include "launch/launch.h"
 #include "map/options.h"
 #include "schedule/window.h"
 
@@ -33,7 +33,7 @@ static void finish(void)
 {
     if (is_forked)
         return;
-    cluster_finish();
+    launch_finish();
     observe_finish();
 }
 
@@ -52,12 +52,12 @@ void cap_start(int *argc, char ***argv)
         return;
     program_link();
     batches_prepare();
-    struct cluster_role role = cluster_prepare();
+    struct launch_role role = launch_prepare();
     is_worker = role.is_worker;
     if (is_worker) {
-        cluster_join();
+        launch_join();
         run();
-        cluster_serve();
+        launch_serve();
     }
     pthread_atfork(NULL, NULL, note_fork);
     atexit(finish);
@@ -73,7 +73,7 @@ static void start_processes_and_threads(void)
 {
     layout_freeze();
     if (layout.process_count > 1)
-        cluster_launch();
+        launch_workers();
     layout_pin();
     run();
 }

@@ -1,12 +1,12 @@
 #include "recovery.h"
 
 #include "call.h"
-#include "cluster/cluster.h"
 #include "executor/executor.h"
 #include "executor/pool.h"
 #include "schedule/cancel.h"
 #include "schedule/leaf.h"
 #include "start.h"
+#include "transport/transport.h"
 #include "wire/messages.h"
 
 #include <stdlib.h>
@@ -81,7 +81,7 @@ void recovery_begin(int lost, uint32_t round, call_id abandoned, const char *tex
     if (!loss_of(lost))
         atomic_store(&losses[lost], format_text("%s", text));
     if (layout.self != USER_PROCESS)
-        cluster_drop(lost);
+        transport_drop(lost);
     pools_forget_process(lost);
     answer(round, false);
 

@@ -1,8 +1,9 @@
 #include "carrier.h"
 
 #include "carrier_set.h"
-#include "cluster/cluster.h"
+#include "launch/launch.h"
 #include "monitor.h"
+#include "transport/transport.h"
 
 enum {
     SPIN_NS = 4000,         // an idle carrier spins this long,
@@ -96,7 +97,7 @@ static bool poll_links(void)
         return false;
     if (!PEEK(polled))
         POKE(polled, true);
-    return cluster_poll();
+    return transport_poll();
 }
 
 bool links_were_polled(void)
@@ -163,7 +164,7 @@ static struct thread *spin(struct carrier *self)
 static struct thread *search(struct carrier *self)
 {
     if (layout.process_count > 1)
-        cluster_flush();
+        transport_flush();
     for (;;) {
         bool may_spin = carrier_begin_search(self);
         struct thread *thread = steal(self);
@@ -196,7 +197,7 @@ static void end_slice(struct carrier *self)
 void *carrier_main(void *carrier)
 {
     struct carrier *self = this_carrier = carrier;
-    cluster_enter_thread();
+    launch_enter_thread();
     slice_left = SLICE_NS;
     for (;;) {
         struct thread *thread = self->is_searching ? NULL : take_any(self);

@@ -1,7 +1,7 @@
 #include "carrier_set.h"
 
-#include "cluster/cluster.h"
 #include "monitor.h"
+#include "transport/transport.h"
 
 #include <stdlib.h>
 
@@ -141,7 +141,7 @@ static void wake_one_and_unlock(void)
     if (sleeper)
         wake_sleeper(&sleeper->is_woken);
     else if (interrupts)
-        cluster_interrupt();
+        transport_interrupt();
     else if (carriers_count() == 0)
         die(STATUS_FAILED, "cannot start a thread: the system's limit on threads or memory is reached");
     monitor_wake();
@@ -197,7 +197,7 @@ static bool needs_listener(void)
 
 static void listen_to_links(struct carrier *self)
 {
-    cluster_wait();
+    transport_wait();
     pthread_mutex_lock(&set.lock);
     if (!PEEK(self->is_woken))
         count_in(self);

@@ -1,13 +1,13 @@
 #include "executor.h"
 
 #include "carrier_set.h"
-#include "cluster/cluster.h"
 #include "map/options.h"
 #include "pool.h"
 #include "schedule/leaf.h"
 #include "schedule/surroundings.h"
 #include "seeded.h"
 #include "thread.h"
+#include "transport/transport.h"
 #include "wire/messages.h"
 
 enum { SIGNAL_AWAITED = 1, SIGNAL_RAISED = 2 };
@@ -58,7 +58,7 @@ void adopt_ticket(cap_ticket *ticket)
 void send_now(void)
 {
     if (layout.process_count > 1)
-        cluster_flush();
+        transport_flush();
 }
 
 void executor_sweep(void (*then)(void *), void *context)

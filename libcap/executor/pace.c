@@ -1,8 +1,8 @@
 // Learns how long each function takes and whether it blocks, and acts on that before the function runs again.
 
 #include "carrier_set.h"
-#include "cluster/cluster.h"
 #include "schedule/surroundings.h"
+#include "transport/transport.h"
 
 #include <sys/resource.h>
 
@@ -29,7 +29,7 @@ static OUT_OF_LINE void prepare_for_long(struct carrier *self, const struct func
             carriers_wake_if_needed();
     }
     if (layout.process_count > 1)
-        cluster_flush();
+        transport_flush();
     if (cost >= SHORTEST_SLEEP_NS && cost < LONG_NS && --self->until_watching == 0) {
         self->until_watching = WATCHING_PERIOD;
         self->sleeps_before = times_slept();

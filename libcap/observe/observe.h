@@ -48,5 +48,5 @@ size_t observe_export(void *chunk, size_t capacity);
 void observe_import(int process, const void *chunk, size_t size);
 void observe_align(int process, int64_t offset);
 
-// At exit, in the user process, after cluster_finish: prints and writes what was asked for.
+// At exit, in the user process, after launch_finish: prints and writes what was asked for.
 void observe_finish(void);

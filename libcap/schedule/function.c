@@ -1,7 +1,7 @@
 #include "function.h"
 
 #include "cancel.h"
-#include "cluster/cluster.h"
+#include "launch/launch.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

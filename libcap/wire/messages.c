@@ -34,7 +34,7 @@ static void send_at_once(int to, struct writer *head)
 {
     for (int process = 0; process < layout.process_count; process++)
         if (process != layout.self && (to == EVERY_WORKER || to == process))
-            cluster_send(process, head->start, written(head), NULL);
+            transport_send(process, head->start, written(head), NULL);
     writer_close(head);
     send_now();
 }
@@ -87,7 +87,7 @@ void message_envelope(int process, struct envelope *envelope)
     pack_envelope(&head, &list, envelope);
     if (UNLIKELY(observing))
         observe_send(process, written(&head) + list.bytes);
-    cluster_send(process, head.start, written(&head), list.count ? ship(envelope, list, layout.self, shipped) : NULL);
+    transport_send(process, head.start, written(&head), list.count ? ship(envelope, list, layout.self, shipped) : NULL);
     if (!list.count)
         envelope_free(envelope);
     writer_close(&head);
@@ -100,7 +100,7 @@ void message_credits(int process, uint32_t first, uint32_t count, uint32_t cost)
     put_number(&head, first);
     put_number(&head, count);
     put_number(&head, cost);
-    cluster_send(process, head.start, written(&head), NULL);
+    transport_send(process, head.start, written(&head), NULL);
     writer_close(&head);
 }
 

@@ -2,9 +2,9 @@
 // are listed as pieces, to be sent from and received into their own storage. No pointer is among the bytes.
 #pragma once
 
-#include "cluster/cluster.h"
 #include "codec.h"
 #include "schedule/envelope.h"
+#include "transport/transport.h"
 
 struct piece_list {
     struct piece *pieces; // to be freed

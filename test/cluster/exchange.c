@@ -1,10 +1,11 @@
 // The links alone, with this file in place of the runtime: several threads of every process send seeded messages of
 // all shapes to every other process, which checks each byte and their order. It takes the usual --cap-* options.
 #include "check.h"
-#include "cluster/cluster.h"
+#include "launch/launch.h"
 #include "map/layout.h"
 #include "map/options.h"
 #include "support.h"
+#include "transport/transport.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -87,7 +88,7 @@ static void count_message(void)
     if (layout.self == USER_PROCESS)
         verdicts++;
     else
-        cluster_send(USER_PROCESS, &(struct label){VERDICT, 0}, sizeof(struct label), NULL);
+        transport_send(USER_PROCESS, &(struct label){VERDICT, 0}, sizeof(struct label), NULL);
 }
 
 static void check_cargo(struct bulk *bulk, bool whole)
@@ -110,10 +111,10 @@ static void send_message(int to, struct label label)
     const unsigned char *bytes = pattern(seed);
     for (size_t i = 0; cargo && i < cargo->bulk.count; bytes += cargo->pieces[i++].size)
         memcpy(cargo->pieces[i].data, bytes, cargo->pieces[i].size);
-    cluster_send(to, head, sizeof label + size, cargo ? &cargo->bulk : NULL);
+    transport_send(to, head, sizeof label + size, cargo ? &cargo->bulk : NULL);
     free(head);
     if (next_random(&seed) % 4 == 0)
-        cluster_flush();
+        transport_flush();
 }
 
 bool runtime_receive(int from, const void *head, size_t head_size, uint64_t bulk_size, struct bulk **bulk)
@@ -157,7 +158,7 @@ static void *send_messages(void *unused)
         for (int to = 0; to < layout.process_count; to++)
             if (to != layout.self)
                 send_message(to, (struct label){sender, number});
-    cluster_flush();
+    transport_flush();
     return unused;
 }
 
@@ -167,8 +168,8 @@ static void *receive_messages(void *unused)
     for (int i = 0; i < SENDERS; i++)
         require(start_runtime_thread("sender", send_messages, NULL), "no thread");
     while (verdicts < layout.process_count) {
-        cluster_wait();
-        cluster_poll();
+        transport_wait();
+        transport_poll();
     }
     return unused;
 }
@@ -177,18 +178,18 @@ int main(int argc, char **argv)
 {
     for (uint64_t seed = 0, i = 0; i < sizeof noise; i += sizeof seed)
         memcpy(noise + i, &(uint64_t){next_random(&seed)}, sizeof seed);
-    struct cluster_role role = cluster_prepare();
+    struct launch_role role = launch_prepare();
     if (role.is_worker) {
-        cluster_join();
+        launch_join();
         require(start_runtime_thread("receiver", receive_messages, NULL), "no thread");
-        cluster_serve();
+        launch_serve();
     }
     options_read(&argc, argv);
     layout_prepare(role.ranks, role.cpus);
     layout_freeze();
     require(layout.process_count > 1 && layout.process_count <= MOST_PROCESSES, "this needs 2 to 8 processes");
-    atexit(cluster_finish);
-    cluster_launch();
+    atexit(launch_finish);
+    launch_workers();
     receive_messages(NULL);
     printf("%d processes agree\n", layout.process_count);
 }

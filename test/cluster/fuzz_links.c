@@ -1,12 +1,13 @@
 // Fuzzes what the cluster decodes itself: a link's framing, control frames and the handshake. From the project's root:
 //
 //     clang -g -O1 -D_GNU_SOURCE -fsanitize=fuzzer,address,undefined -Ilibcap -o fuzz_links test/cluster/fuzz_links.c
-//         libcap/support.c libcap/cluster/{inbox,frame,handshake}.c -lsodium && ./fuzz_links -max_total_time=30
+//         libcap/support.c libcap/{transport/inbox,launch/frame,transport/tcp/handshake}.c -lsodium
+//     ./fuzz_links -max_total_time=30
 //
 // The input's first byte is the size of the reads in which the rest arrives.
-#include "cluster/frame.h"
-#include "cluster/handshake.h"
-#include "cluster/link.h"
+#include "launch/frame.h"
+#include "transport/link.h"
+#include "transport/tcp/handshake.h"
 
 enum { LARGEST_BULK = 1 << 16 };
 

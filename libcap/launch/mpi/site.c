@@ -1,0 +1,76 @@
+// Rank 0's view of the other ranks. The launcher has started them, and only it can kill them.
+#include "launch/mpi/job.h"
+#include "launch/mpi/ranks.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static frame_handler *supervisor;
+static atomic_int ended;
+static pid_t own_process;
+
+static void hear(const struct frame *frame)
+{
+    ended += frame->type == FRAME_ENDED;
+    if (supervisor)
+        supervisor(frame);
+}
+
+static void start(frame_handler *handler)
+{
+    supervisor = handler;
+    ranks_add_links();
+    for (int rank = 1; rank < job.size; rank++)
+        hear(&(struct frame){.type = FRAME_STARTED, .process = rank});
+    rank_frames_start(hear);
+}
+
+static void tell(const struct frame *frame)
+{
+    if (frame->type == FRAME_KILL)
+        rank_frames_send(frame->process, &(struct frame){.type = FRAME_DISMISS, .process = frame->process});
+    else
+        rank_frames_send(frame->process, frame);
+}
+
+static bool all_have_ended(void)
+{
+    return ended == job.size - 1;
+}
+
+// That waits for leave_job, since it ends this process too.
+static void end(void)
+{
+}
+
+static void dismiss_unused_ranks(void)
+{
+    for (int rank = 1; rank < job.size; rank++)
+        tell(&(struct frame){.type = FRAME_DISMISS, .process = rank});
+    while (rank_frames_pump(hear) || !all_have_ended())
+        usleep(200);
+}
+
+static void leave_job(int status, void *unused)
+{
+    (void)unused;
+    if (getpid() != own_process)
+        return;
+    // The launcher may kill this rank as soon as another has left.
+    fflush(stdout);
+    if (!supervisor)
+        dismiss_unused_ranks();
+    if (all_have_ended())
+        job_stop();
+    else
+        job_abort(status ? status : STATUS_FAILED);
+}
+
+const struct site *ranks_as_site(void)
+{
+    static const struct site site = {start, tell, all_have_ended, end};
+    own_process = getpid();
+    on_exit(leave_job, NULL);
+    return &site;
+}

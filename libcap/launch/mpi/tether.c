@@ -1,0 +1,112 @@
+// A rank's tether to rank 0. Launchers pass output on in blocks that cut lines, so the rank catches its own and sends
+// it as frames.
+#include "launch/control.h"
+#include "launch/crash.h"
+#include "launch/mpi/job.h"
+#include "launch/mpi/ranks.h"
+#include "map/layout.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+struct capture {
+    struct stream stream;
+    int pipe, original; // the original is 0 until the stream is captured
+};
+
+static struct capture captures[STDERR_FILENO + 1];
+static frame_handler *worker;
+static int64_t unwritten;
+
+static void tell(const struct frame *frame)
+{
+    rank_frames_send(USER_PROCESS, frame);
+}
+
+static void add_unwritten(int64_t size)
+{
+    unwritten += size;
+    stream_hold(&captures[STDOUT_FILENO].stream, unwritten >= OUTPUT_WINDOW);
+    stream_hold(&captures[STDERR_FILENO].stream, unwritten >= OUTPUT_WINDOW);
+}
+
+static void on_output(struct stream *stream, const char *bytes, size_t size)
+{
+    add_unwritten((int64_t)size);
+    tell(&(struct frame){stream == &captures[STDOUT_FILENO].stream ? FRAME_STDOUT : FRAME_STDERR, job.rank, bytes,
+                         size});
+}
+
+static void capture(int descriptor)
+{
+    int ends[2], original = fcntl(descriptor, F_DUPFD_CLOEXEC, 3);
+    if (original < 0 || pipe2(ends, O_CLOEXEC) != 0 || dup2(ends[1], descriptor) < 0)
+        die(STATUS_FAILED, "cannot redirect the output: %s", strerror(errno));
+    close(ends[1]);
+    captures[descriptor] = (struct capture){{.on_bytes = on_output}, ends[0], original};
+    stream_open(&captures[descriptor].stream, ends[0]);
+}
+
+static void hear(const struct frame *frame)
+{
+    int32_t written;
+    if (frame->type == FRAME_CREDIT && frame_read(frame, &written, sizeof written))
+        add_unwritten(-written);
+    else
+        worker(frame);
+}
+
+static int open_frames(frame_handler *handler)
+{
+    worker = handler;
+    rank_frames_start(hear);
+    return job.rank;
+}
+
+static bool add_links(void)
+{
+    capture(STDOUT_FILENO);
+    capture(STDERR_FILENO);
+    ranks_add_links();
+    return true;
+}
+
+static bool restore(int descriptor)
+{
+    return captures[descriptor].original && dup2(captures[descriptor].original, descriptor) >= 0;
+}
+
+// MPI cannot be called here, so the launcher gets the last words.
+static void report_crash(const char *text, size_t size)
+{
+    char bytes[4096];
+    for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (restore(descriptor))
+            for (ssize_t got; (got = read(captures[descriptor].pipe, bytes, sizeof bytes)) > 0;)
+                if (write(descriptor, bytes, (size_t)got) < 0)
+                    break;
+    crash_print(text, size);
+}
+
+static void ignore(const struct frame *frame)
+{
+    (void)frame;
+}
+
+static void leave_job(void)
+{
+    for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (restore(descriptor))
+            stream_drain(&captures[descriptor].stream);
+    tell(&(struct frame){FRAME_ENDED, job.rank, &(int32_t){0}, sizeof(int32_t)});
+    while (rank_frames_pump(ignore))
+        usleep(200);
+    job_stop();
+}
+
+const struct tether *tether_to_rank_0(void)
+{
+    static const struct tether tether = {open_frames, tell, add_links, report_crash, leave_job};
+    return &tether;
+}
