@@ -7,6 +7,13 @@ cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', '-DPROJECT_VERSION="@0@"'.format(meson.project_version()), language: 'c')
 threads = dependency('threads')
 libm = cc.find_library('m')
+jansson = dependency('jansson', required: false)
+
+# Each optional part enters itself here for the summary, built or not, with the Debian packages that it needs:
+#   parts += {'cap-life': {'option': 'life', 'packages': {'zlib1g-dev': zlib} + picture_packages}}
+parts = {}
+picture_packages = {}
+volume_packages = {}
 
 subdir('libcap')
 subdir('cli')
@@ -23,6 +30,22 @@ if not meson.is_subproject()
 
   subdir('man')
   subdir('editors')
+
+  list_areas = ['sh', '-c', 'cd "$0" && dirname */meson.build']
   subdir('bench')
   subdir('test')
 endif
+
+foreach name, part : parts
+  missing = []
+  foreach package, library : part['packages']
+    missing += library.found() ? [] : [package]
+  endforeach
+  if part.has_key('option') and get_option(part['option']).disabled()
+    summary(name, 'the option @0@ is disabled'.format(part['option']), section: 'Will not be built')
+  elif missing.length() > 0
+    summary(name, 'install ' + ' '.join(missing), section: 'Will not be built')
+  else
+    summary(name, true, bool_yn: true, section: 'Will be built')
+  endif
+endforeach

@@ -5,8 +5,6 @@ endif
 
 openmp = dependency('openmp', required: false)
 
-foreach suite : ['runtime', 'map', 'mandelbrot', 'life', 'haralick', 'slice']
-  if import('fs').is_file(suite / 'meson.build')
-    subdir(suite)
-  endif
+foreach suite : run_command(list_areas, meson.current_source_dir(), check: true).stdout().split()
+  subdir(suite)
 endforeach

@@ -1,4 +1,5 @@
 life_zlib = dependency('zlib', required: get_option('life'))
+parts += {'cap-life': {'option': 'life', 'packages': {'zlib1g-dev': life_zlib} + picture_packages}}
 life_enabled = get_option('life').require(pictures.found() and life_zlib.found(),
   error_message: 'cap-life needs zlib and the picture libraries').allowed()
 if not life_enabled

@@ -1,3 +1,4 @@
+parts += {'cap-mandelbrot': {'option': 'mandelbrot', 'packages': picture_packages}}
 build_mandelbrot = get_option('mandelbrot').require(pictures.found(),
   error_message: 'cap-mandelbrot needs libpng and libjpeg').allowed()
 if not build_mandelbrot

@@ -1,10 +1,12 @@
-# Each folder adds its C test programs with test(..., protocol: 'tap') and its pytest files to `pytest_files`.
+# Each folder that has a meson.build is an area. It adds its C test programs with test(..., protocol: 'tap'), its pytest
+# files to `pytest_files`, and its fuzzers to `fuzzers`, with first inputs as shell patterns from the project's root:
+#   fuzzers += {'map/fuzz_map.c': {'dependencies': runtime_internals, 'seeds': ['test/map/*.cnf']}}
 
 test_include = include_directories('.')
 pytest_files = []
+fuzzers = {}
 
-foreach area : ['capc', 'language', 'runtime', 'map', 'cluster', 'observe', 'cli', 'imaging', 'mandelbrot', 'life',
-                'haralick', 'slice', 'docs', 'install', 'bench']
+foreach area : run_command(list_areas, meson.current_source_dir(), check: true).stdout().split()
   subdir(area)
 endforeach
 

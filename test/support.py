@@ -24,7 +24,11 @@ MAPS = [
 ]
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the reference data in ../shared is absent")
-plain_build_only = pytest.mark.skipif(SANITIZED, reason="runs in the build without sanitizers")
+
+# These deselect: the plain build runs the case, so it is not missing from the count.
+plain_build_only = pytest.mark.left_out_under()
+not_under_asan = pytest.mark.left_out_under("address")
+not_under_tsan = pytest.mark.left_out_under("thread")
 
 
 def needs_program(name):

@@ -5,6 +5,7 @@ import sys
 from _pytest._io import TerminalWriter
 
 reported = 0
+deselected = 0
 
 
 def pytest_configure(config):
@@ -35,7 +36,12 @@ def pytest_runtest_logreport(report):
         report_case(report.nodeid.split("::", 1)[-1], report)
 
 
+def pytest_deselected(items):
+    global deselected
+    deselected += len(items)
+
+
 def pytest_sessionfinish(session):
-    print(f"1..{reported}", flush=True)
-    if session.exitstatus == 5 and reported:  # The whole file was skipped.
+    print("1..0 # SKIP deselected" if deselected and not reported else f"1..{reported}", flush=True)
+    if session.exitstatus == 5 and (reported or deselected):  # The whole file was skipped or deselected.
         session.exitstatus = 0

@@ -5,14 +5,13 @@ import shutil
 
 import pytest
 from subject import EXCHANGE, SUBJECT, all_to_all, check_lines, marks, outcome, places, write_map
-from support import BUILD, ROOT, SANITIZER, compile_program, plain_build_only, run
+from support import BUILD, ROOT, compile_program, not_under_tsan, plain_build_only, run
 
 PLUGIN = BUILD / "libcap" / "transport" / "libcaprt-mpi.so"
 CONFORMANCE = ROOT / "test" / "language" / "run"
 
-needs_mpi = pytest.mark.skipif(
-    not PLUGIN.exists() or not shutil.which("mpirun") or SANITIZER == "thread",
-    reason="this needs Open MPI, the plug-in, and a build without ThreadSanitizer, which cannot see into MPI")
+needs_mpi = pytest.mark.skipif(not PLUGIN.exists() or not shutil.which("mpirun"),
+                               reason="this needs Open MPI and the plug-in")
 
 ENVIRONMENT = {
     "CAP_MPI_PLUGIN": str(PLUGIN),
@@ -33,12 +32,14 @@ def mpirun(folder, ranks, *command, status=0, **variables):
 
 
 @needs_mpi
+@not_under_tsan  # it cannot see into MPI
 @pytest.mark.parametrize("carrier", ["vader", "tcp"])
 def test_messages_of_all_shapes_arrive_whole_and_in_order(tmp_path, carrier):
     assert mpirun(tmp_path, 3, EXCHANGE, OMPI_MCA_btl=f"self,{carrier}")[0] == "3 processes agree\n"
 
 
 @needs_mpi
+@not_under_tsan  # it cannot see into MPI
 def test_ranks_are_the_maps_processes_and_hosts_are_ignored(tmp_path):
     cnf = write_map(tmp_path, '"one", "/no/such"', '"two"')
     output, _ = mpirun(tmp_path, 3, SUBJECT, *cnf, "where:*", "all-to-all", CAP_REMOTE_SHELL="false")
@@ -46,6 +47,7 @@ def test_ranks_are_the_maps_processes_and_hosts_are_ignored(tmp_path):
 
 
 @needs_mpi
+@not_under_tsan  # it cannot see into MPI
 def test_output_comes_in_whole_lines_and_exit_sets_the_status(tmp_path):
     output, errors = mpirun(tmp_path, 3, SUBJECT, "--cap-threads", 3, "--cap-stats", "lines:*:4000", "exit:2:7",
                             status=7)

@@ -10,3 +10,4 @@ test('life/tiles', executable('test_tiles', 'test_tiles.c', include_directories:
   protocol: 'tap', suite: 'life', timeout: 300)
 
 pytest_files += ['life/test_worlds.py', 'life/test_reading.py', 'life/test_writing.py', 'life/test_golly.py']
+fuzzers += {'life/fuzz_pattern.c': {'dependencies': life_plain, 'seeds': ['test/life/seeds/*']}}

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from slicing import OBLIQUE, SLICE, decode, expected, make_store, noise, save_nifti, serving, slice_path, wait_until
-from support import SANITIZER, plain_build_only, run
+from support import not_under_tsan, plain_build_only, run
 
 VOXELS = noise((70, 63, 40, 3))
 LARGEST = {"center": (500, 0, 0), "right": (1, 0, 0), "down": (0, 1, 0), "size": (4096, 4096)}
@@ -38,7 +38,7 @@ def send_request(server, path):
     return client
 
 
-@pytest.mark.skipif(SANITIZER == "thread", reason="one thread paints the phantom, slowly")
+@not_under_tsan  # one thread paints the phantom, slowly
 def test_with_no_argument_it_serves_a_phantom_on_loopback_and_leaves_no_file(tmp_path):
     with serving(env={"TMPDIR": str(tmp_path)}) as server:
         assert server.host == "127.0.0.1"
