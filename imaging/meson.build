@@ -26,7 +26,7 @@ endforeach
 if pictures.found() and libnifti.found() and cc.has_header('nifti2_io.h', args: nifti_include)
   volumes_library = static_library('volumes',
     'dicom.c', 'file_source.c', 'float_volume.c', 'nifti_reader.c', 'nifti_writer.c', 'raw.c', 'sections.c',
-    'volume_open.c', 'volume_read.c', 'voxels.c',
+    'block_source.c', 'description.c', 'lattice.c', 'text_lines.c', 'mask.c', 'volume_options.c', 'volume_open.c', 'volume_read.c', 'voxels.c',
     c_args: nifti_include, dependencies: [pictures, libnifti, zlib, libm])
   volumes = declare_dependency(link_with: volumes_library, dependencies: pictures)
 endif

@@ -49,9 +49,7 @@ bool picture_write_packed(struct picture_writer *writer, const uint8_t *packed, 
 bool picture_finish(struct picture_writer *writer, struct problem *problem);
 void picture_abandon(struct picture_writer *writer);
 
-// A whole picture at once: to a file, or to `*size` bytes of memory that the caller frees.
-bool picture_save(const char *path, const struct picture_settings *settings, const void *pixels,
-                  struct problem *problem);
+// A whole picture at once, to `*size` bytes of memory that the caller frees.
 void *picture_encode(const struct picture_settings *settings, const void *pixels, size_t *size,
                      struct problem *problem);
 

@@ -117,16 +117,6 @@ void picture_abandon(struct picture_writer *writer)
     free(writer);
 }
 
-bool picture_save(const char *path, const struct picture_settings *settings, const void *pixels,
-                  struct problem *problem)
-{
-    struct picture_writer *writer = picture_create(path, settings, problem);
-    if (writer && picture_write(writer, pixels, settings->shape.height, problem))
-        return picture_finish(writer, problem);
-    picture_abandon(writer);
-    return false;
-}
-
 void *picture_encode(const struct picture_settings *settings, const void *pixels, size_t *size, struct problem *problem)
 {
     void *memory = NULL;

@@ -1,9 +1,5 @@
-// Reads images of two to four dimensions, box by box, in a few MiB whatever their size:
-//
-//   - NIfTI-1, NIfTI-2 and Analyze, as .nii or .hdr and .img, gzipped or not, in either byte order;
-//   - raw voxels, gzipped or not;
-//   - a PNG or JPEG, or a folder of them as sections in natural order (x runs right, y down);
-//   - a folder that holds one DICOM series, through dcm2niix and a temporary file.
+// Reads images of two to four dimensions, box by box, with their voxels as they are stored. docs/inputs.md has the
+// formats: NIfTI, Analyze, DICOM, NRRD, MetaImage, TIFF, PNG, JPEG, folders of sections and raw voxels.
 #pragma once
 
 #include "problem.h"
@@ -40,6 +36,7 @@ struct volume_info {
     int dimensions;          // 2 to 4: up to the last axis that is longer than 1
     enum voxel_type type;    // of what volume_read gives; RGBA gives RGB, and 128-bit floats give FLOAT64
     double slope, intercept; // value = voxel * slope + intercept; 1 and 0 where the file has none
+    bool inverted;           // the least value is meant to be shown as white
     struct volume_geometry geometry;
 };
 
@@ -57,7 +54,25 @@ void voxels_to_values(const struct volume_info *info, const void *voxels, size_t
 // Moves the origin to voxel `index` of the old grid, which may be fractional.
 void geometry_move_origin(struct volume_geometry *geometry, const double index[4]);
 
+// What settles an input that could be read in several ways. Plain data; all zeros are the defaults.
+struct volume_options {
+    char raw[80];     // as for volume_open, or empty
+    char series[160]; // which DICOM series of a folder: its number, UID or description
+    bool stack;       // stack sections in order, though their names or positions say that they are no neighbours
+    enum deep_colour { DEEP_COLOUR_UNSAID, DEEP_COLOUR_LUMA, DEEP_COLOUR_8_BIT } deep_colour; // for 16-bit colour
+    // To measure, voxels that the file declares as padding are NaN (so the type is a float's, though the values are
+    // whole), and 16-bit colour gives its luma. For display, padding keeps its value, and `deep_colour` must be said.
+    bool for_display;
+};
+
 struct volume;
+
+struct volume *volume_open_with(const char *path, const struct volume_options *options, struct problem *problem);
+
+// A mask as a volume on the image's grid, with the mask's own values, and 0 where a cropped mask does not reach. Its
+// size along t is 1 or the image's. Of the options, only `stack` counts; they may be NULL.
+struct volume *volume_open_mask(const char *path, const struct volume_options *options, const struct volume_info *image,
+                                struct problem *problem);
 
 // `raw` is NULL, or "TYPE:X,Y[,Z[,T]]" for a file with no header. TYPE is a type's name, which is little-endian
 // unless it ends in "be". An uncompressed file of the wrong length is refused here, a gzipped one when it is read.
@@ -72,14 +87,11 @@ bool volume_check_raw(const char *raw, struct problem *problem);
 bool volume_read(struct volume *volume, const struct volume_box *box, void *voxels, struct problem *problem);
 bool volume_read_values(struct volume *volume, const struct volume_box *box, double *values, struct problem *problem);
 
-// True for gzip and pictures. Their readers take turns, and going back means decoding again from the start (of the
-// file, or of the section): read them in order, or unpack them.
-bool volume_is_sequential(const struct volume *volume);
-
-// Makes a sequential volume quick to read in any order, by copying it into a temporary NIfTI file in `folder` (NULL
-// for $TMPDIR), which volume_close removes. Does nothing to other volumes. No other thread may be reading.
+// Where voxels must be decoded, readers take turns, and going back may mean decoding again from the start. This makes
+// such a volume quick to read in any order, by copying it into a temporary NIfTI file in `folder` (NULL for $TMPDIR),
+// which volume_close removes. It does nothing to other volumes. No other thread may be reading.
 bool volume_unpack(struct volume *volume, const char *folder, struct problem *problem);
 
-// What another process gives volume_open to read the same voxels without converting or unpacking them again,
-// for as long as this volume is open. `*raw` may become NULL.
+// After volume_unpack: what another process gives volume_open to read the same voxels, an aligned mask's too, for as
+// long as this volume is open. `*raw` may become NULL.
 const char *volume_source(const struct volume *volume, const char **raw);

@@ -6,6 +6,7 @@
 
 #include <limits.h>
 #include <pthread.h>
+#include <sys/param.h>
 
 // Limits that keep every product of sizes within 64 bits.
 #define MOST_AXIS_VOXELS INT32_MAX
@@ -27,13 +28,17 @@ struct encoding {
 
 struct volume {
     struct volume_info info;
+    struct volume_options options;
+    bool is_mask;
     struct encoding encoding;
     struct source *source;
     pthread_mutex_t turn;  // for a sequential source
     char path[PATH_MAX];   // absolute
-    char *raw;             // or NULL
     const char *temporary; // what `path` is or lies in, if we made it
 };
+
+struct volume *volume_open_as(const char *path, const struct volume_options *options, bool is_mask,
+                              struct problem *problem);
 
 int64_t volume_voxel_count(const struct volume_info *info);
 size_t stored_voxel_bytes(const struct volume *volume);
@@ -48,6 +53,20 @@ struct file_span {
     bool exact, may_be_gzip;
 };
 struct source *file_source(const char *path, struct file_span span, struct problem *problem);
+
+// A source whose voxels come in blocks of equal size, such as planes, of which it holds the latest.
+struct block_source {
+    struct source source;
+    bool (*load)(struct block_source *blocks, int64_t index, struct problem *problem); // fills `bytes`
+    void (*release)(struct block_source *blocks);                                      // what its owner added
+    size_t block_bytes;
+    int64_t held; // or -1
+    uint8_t *bytes;
+};
+
+// Gives the volume a zeroed structure of `size` bytes that begins with a block_source. Its owner sets `load`, `release`
+// and `block_bytes`.
+void *block_source_new(struct volume *volume, size_t size, struct problem *problem);
 
 // Each sets the volume's info, encoding and source.
 bool open_nifti(struct volume *volume, const char *path, struct problem *problem);

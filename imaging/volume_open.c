@@ -90,7 +90,7 @@ static bool make_absolute(const char *path, char absolute[PATH_MAX])
 static bool open_any(struct volume *volume, const char *path, const char *raw, struct problem *problem)
 {
     struct stat status;
-    if (stat(path, &status) != 0 || !make_absolute(path, volume->path) || (raw && !(volume->raw = strdup(raw))))
+    if (stat(path, &status) != 0 || !make_absolute(path, volume->path))
         return problem_set(problem, "%.800s: %s", path, strerror(errno));
     if (raw)
         return open_raw(volume, path, raw, problem);
@@ -103,7 +103,8 @@ static bool open_any(struct volume *volume, const char *path, const char *raw, s
     return (content == PICTURE ? open_sections : content == DICOM ? open_dicom : open_nifti)(volume, path, problem);
 }
 
-struct volume *volume_open(const char *path, const char *raw, struct problem *problem)
+struct volume *volume_open_as(const char *path, const struct volume_options *options, bool is_mask,
+                              struct problem *problem)
 {
     struct volume *volume = calloc(1, sizeof *volume);
     if (!volume) {
@@ -111,10 +112,24 @@ struct volume *volume_open(const char *path, const char *raw, struct problem *pr
         return NULL;
     }
     pthread_mutex_init(&volume->turn, NULL);
-    if (open_any(volume, path, raw, problem))
+    volume->options = *options;
+    volume->is_mask = is_mask;
+    if (open_any(volume, path, *options->raw ? options->raw : NULL, problem))
         return volume;
     volume_close(volume);
     return NULL;
+}
+
+struct volume *volume_open_with(const char *path, const struct volume_options *options, struct problem *problem)
+{
+    return volume_open_as(path, options, false, problem);
+}
+
+struct volume *volume_open(const char *path, const char *raw, struct problem *problem)
+{
+    struct volume_options options = {0};
+    snprintf(options.raw, sizeof options.raw, "%s", raw ? raw : "");
+    return volume_open_with(path, &options, problem);
 }
 
 void volume_close(struct volume *volume)
@@ -125,7 +140,6 @@ void volume_close(struct volume *volume)
         volume->source->close(volume->source);
     temporary_remove(volume->temporary);
     pthread_mutex_destroy(&volume->turn);
-    free(volume->raw);
     free(volume);
 }
 
@@ -134,13 +148,8 @@ const struct volume_info *volume_info(const struct volume *volume)
     return &volume->info;
 }
 
-bool volume_is_sequential(const struct volume *volume)
-{
-    return volume->source->sequential;
-}
-
 const char *volume_source(const struct volume *volume, const char **raw)
 {
-    *raw = volume->raw;
+    *raw = *volume->options.raw ? volume->options.raw : NULL;
     return volume->path;
 }

@@ -156,7 +156,6 @@ bool volume_unpack(struct volume *volume, const char *folder, struct problem *pr
     volume->encoding = (struct encoding){0};
     volume->temporary = path;
     snprintf(volume->path, sizeof volume->path, "%s", path);
-    free(volume->raw);
-    volume->raw = NULL;
+    *volume->options.raw = '\0';
     return true;
 }

@@ -51,8 +51,7 @@ static bool copy_unpacked(struct volume *volume, const char *path, struct proble
         return false;
     const char *raw, *source = volume_source(volume, &raw);
     struct volume *again = volume_open(source, raw, problem);
-    bool copied = again && (!volume_is_sequential(again) || problem_set(problem, "still sequential")) &&
-                  copy(again, path, problem);
+    bool copied = again && copy(again, path, problem);
     volume_close(again);
     return copied;
 }

@@ -1,7 +1,7 @@
 // Tests that any box of any kind of source holds the right voxels, whichever threads read it and in whatever order.
 #include "check.h"
 #include "float_volume.h"
-#include "picture.h"
+#include "save_picture.h"
 #include "temporary.h"
 
 #include <endian.h>
@@ -65,13 +65,12 @@ static void *read_random_boxes(void *argument)
     return NULL;
 }
 
-static void check_boxes(const char *path, const char *raw, bool sequential)
+static void check_boxes(const char *path, const char *raw)
 {
     struct volume *volume = volume_open(path, raw, &problem);
     if (!CHECK(volume))
         return;
     for (int pass = 0; pass < 2; pass++) {
-        CHECK(volume_is_sequential(volume) == (sequential && pass == 0));
         struct reader readers[THREADS];
         for (int i = 0; i < THREADS; i++) {
             readers[i] = (struct reader){.volume = volume, .seed = 10 * pass + i};
@@ -95,9 +94,9 @@ static void raw_files(void)
         const char *path = zipped ? "a.raw.gz" : "a.raw";
         gzFile file = gzopen(path, zipped ? "wb1" : "wbT");
         CHECK(gzwrite(file, voxels, sizeof voxels) == sizeof voxels && gzclose(file) == Z_OK);
-        check_boxes(path, "uint32be:20,15,20,10", zipped);
-        check_boxes(path, "uint32be:100,300,2", zipped); // more close rows than one read takes
-        check_boxes(path, "uint32be:20000,3", zipped);   // rows too far apart to read together
+        check_boxes(path, "uint32be:20,15,20,10");
+        check_boxes(path, "uint32be:100,300,2"); // more close rows than one read takes
+        check_boxes(path, "uint32be:20000,3");   // rows too far apart to read together
     }
 }
 
@@ -111,9 +110,9 @@ static void sections(void)
         snprintf(path, sizeof path, "sections/%d.png", z);
         for (int i = 0; i < 13 * 11; i++)
             pixels[i] = z * 13 * 11 + i;
-        CHECK(picture_save(path, &settings, pixels, &problem));
+        CHECK(save_picture(path, &settings, pixels, &problem));
     }
-    check_boxes("sections", NULL, true);
+    check_boxes("sections", NULL);
 }
 
 static void a_written_volume_is_readable_only_when_finished(void)

@@ -1,6 +1,6 @@
 // Tests that pictures come back as they were written, and that a failed writer leaves nothing.
 #include "check.h"
-#include "picture.h"
+#include "save_picture.h"
 #include "temporary.h"
 
 #include <stdlib.h>
@@ -42,7 +42,7 @@ static void png_keeps_every_sample(void)
 {
     for (int i = 0; i < 40; i++) {
         struct picture_settings settings = random_png();
-        CHECK(picture_save("a.png", &settings, pixels, &problem) && holds_pixels("a.png", &settings.shape));
+        CHECK(save_picture("a.png", &settings, pixels, &problem) && holds_pixels("a.png", &settings.shape));
     }
 }
 
@@ -69,7 +69,7 @@ static void jpeg_is_close(void)
         int count = 200 * 200 * channels, worst = 0;
         for (int i = 0; i < count; i++) // noise in brightness, which is kept, on a constant colour
             pixels[i] = i % channels ? pixels[i - 1] + 20 : (int)(next_random(&seed) % 200);
-        CHECK(picture_save("a.jpg", &settings, pixels, &problem) && load("a.jpg", &settings.shape));
+        CHECK(save_picture("a.jpg", &settings, pixels, &problem) && load("a.jpg", &settings.shape));
         for (int i = 0; i < count; i++)
             worst = abs(pixels[i] - read_back[i]) > worst ? abs(pixels[i] - read_back[i]) : worst;
         CHECK(worst <= 4);
@@ -82,7 +82,7 @@ static void memory_gets_what_a_file_gets(void)
         struct picture_settings settings = {.format = format, .shape = {200, 200, 3, 8}};
         size_t size = 0;
         void *memory = picture_encode(&settings, pixels, &size, &problem);
-        CHECK(picture_save("a", &settings, pixels, &problem));
+        CHECK(save_picture("a", &settings, pixels, &problem));
         FILE *file = fopen("a", "rb");
         CHECK(fread(read_back, 1, sizeof read_back, file) == size && memcmp(memory, read_back, size) == 0);
         fclose(file);
@@ -103,7 +103,7 @@ static void failures_are_reported(void)
 {
     for (int format = PICTURE_PNG; format <= PICTURE_PNM; format++) {
         struct picture_settings settings = {.format = format, .shape = {200, 200, 3, 8}};
-        CHECK(!picture_save("/dev/full", &settings, pixels, &problem) && strstr(problem.text, "No space left"));
+        CHECK(!save_picture("/dev/full", &settings, pixels, &problem) && strstr(problem.text, "No space left"));
         struct picture_writer *writer = picture_create("short", &settings, &problem);
         CHECK(picture_write(writer, pixels, 199, &problem) && !picture_write(writer, pixels, 2, &problem));
         CHECK(!picture_finish(writer, &problem) && access("short", F_OK) != 0);
@@ -118,7 +118,7 @@ static void every_truncation_is_noticed(void)
         struct picture_settings settings = {.format = format, .shape = {9, 9, 3, 8}};
         size_t size = 0;
         free(picture_encode(&settings, pixels, &size, &problem));
-        CHECK(picture_save("cut", &settings, pixels, &problem) && load("cut", &settings.shape));
+        CHECK(save_picture("cut", &settings, pixels, &problem) && load("cut", &settings.shape));
         while (size-- > 0)
             CHECK(truncate("cut", (off_t)size) == 0 && !load("cut", &settings.shape) && strstr(problem.text, "cut: "));
     }
