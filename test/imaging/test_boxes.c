@@ -132,7 +132,7 @@ static void a_written_volume_is_readable_only_when_finished(void)
     close(file);
     CHECK(access("out.nii", F_OK) != 0 && !volume_open(float_volume_temporary_path(volume), NULL, &problem));
     CHECK(float_volume_finish(volume, &problem));
-    check_boxes("out.nii", NULL, false);
+    check_boxes("out.nii", NULL);
 }
 
 int main(void)
