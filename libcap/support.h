@@ -36,8 +36,11 @@ char *format_text_list(const char *format, va_list arguments) __attribute__((for
 // CLOCK_MONOTONIC in nanoseconds.
 uint64_t clock_ns(void);
 
-// The CPUs that this process may use, by its affinity mask and its cgroup's quota.
-int usable_cpus(void);
+// The CPUs of the runtime's threads. With no mask, each inherits those of the thread that starts it.
+extern struct thread_cpus {
+    const cpu_set_t *mask;
+    size_t size;
+} runtime_thread_cpus;
 
 // Starts a detached thread that blocks asynchronous signals. Returns false if the system has no room for it.
 bool start_runtime_thread(const char *name, void *(*body)(void *), void *argument);

@@ -1,5 +1,6 @@
 #include "carrier_set.h"
 
+#include "map/machine.h"
 #include "monitor.h"
 #include "transport/transport.h"
 

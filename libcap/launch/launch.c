@@ -14,6 +14,7 @@
 #include "launch/supervisor.h"
 #include "launch/worker.h"
 #include "map/layout.h"
+#include "map/machine.h"
 
 static const struct site *ranks;
 
@@ -22,6 +23,7 @@ struct launch_role launch_prepare(void)
     // Commands that the program runs must not inherit these.
     char *worker = take_variable(WORKER_VARIABLE), *keeper = take_variable(KEEPER_VARIABLE);
     origin_note();
+    machine_undo_openmp_binding();
     if (keeper)
         keeper_run();
     if (worker) {

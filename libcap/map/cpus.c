@@ -42,6 +42,8 @@ void layout_pin(void)
 {
     const struct process *self = &layout.processes[layout.self];
     struct cpu_mask mask;
+    if (self->cpus)
+        runtime_thread_cpus.mask = NULL;
     if (self->cpus && cpus_parse(self->cpus, &mask) && sched_setaffinity(0, sizeof mask, mask.sets) != 0)
         die(STATUS_BAD_USAGE, "the map gives process %s cpus = \"%s\", but %s", self->name, self->cpus,
             errno == EINVAL ? "it may use none of those CPUs on its host" : strerror(errno));

@@ -1,6 +1,8 @@
-// Makes the layout: grows each instance's tree of threads to the sizes in force, then places them in processes.
+// Makes the layout: finds the processes, and grows each instance's tree of threads to the sizes in force.
 #include "layout_inner.h"
 
+#include "host_list.h"
+#include "nearest.h"
 #include "options.h"
 #include "program.h"
 #include "support.h"
@@ -11,6 +13,7 @@
 #include <string.h>
 
 struct layout layout;
+struct layout_handlers layout_handlers;
 
 static struct map map;
 static size_t node_room;
@@ -39,7 +42,8 @@ static struct node make_element(uint32_t parent, const cap_rt_member *member, in
     const char *prefix = above->parent == NO_NODE ? "" : above->name, *dot = *prefix ? "." : "";
     char *name = member->shape == cap_rt_single ? format_text("%s%s%s", prefix, dot, member->name)
                                                 : format_text("%s%s%s[%d]", prefix, dot, member->name, index);
-    return (struct node){member->type, above->instance, name, parent, index, USER_PROCESS, NULL};
+    return (struct node){
+        .type = member->type, .instance = above->instance, .name = name, .parent = parent, .index = index};
 }
 
 static void add_members(uint32_t node, struct array *array, int depth, long long siblings, array_sizer *sizer)
@@ -70,7 +74,8 @@ void layout_build_nodes(array_sizer *sizer)
     for (uint32_t i = 0; i < program.instance_count; i++) {
         cap_rt_instance *instance = program.instances[i];
         instance->root = add_nodes(1, SIZE_DECLARED);
-        layout.nodes[instance->root] = (struct node){instance->type, instance, instance->name, NO_NODE, 0, 0, NULL};
+        layout.nodes[instance->root] =
+            (struct node){.type = instance->type, .instance = instance, .name = instance->name, .parent = NO_NODE};
         struct array array = {.instance = instance};
         add_members(instance->root, &array, 0, 1, sizer);
     }
@@ -83,75 +88,16 @@ enum size_source layout_size_source(uint32_t node)
 
 char *layout_full_name(const struct node *node)
 {
-    bool qualified = program.instance_count > 1 && node->parent != NO_NODE;
+    int declared = 0;
+    for (uint32_t i = 0; i < program.instance_count; i++)
+        declared += is_declared(program.instances[i]);
+    bool qualified = declared > 1 && is_declared(node->instance) && node->parent != NO_NODE;
     return format_text("%s%s%s", qualified ? node->instance->name : "", qualified ? "." : "", node->name);
-}
-
-// Placing
-
-static void place_whole(uint32_t node, int process)
-{
-    struct node *thread = &layout.nodes[node];
-    thread->process = process;
-    for (int m = 0; m < thread->type->member_count; m++)
-        for (uint32_t i = 0; i < thread->groups[m].count; i++)
-            place_whole(thread->groups[m].first + i, process);
-}
-
-static void deal_outermost_arrays(uint32_t node)
-{
-    const struct node *thread = &layout.nodes[node];
-    for (int m = 0; m < thread->type->member_count; m++) {
-        struct group group = thread->groups[m];
-        if (thread->type->members[m].shape == cap_rt_single)
-            deal_outermost_arrays(group.first);
-        else
-            for (uint32_t i = 0; i < group.count; i++)
-                place_whole(group.first + i, (int)i % layout.process_count);
-    }
-}
-
-static void refuse_index(const cap_rt_member *member, struct group group, struct selector selector)
-{
-    map_fail(&map, selector.place, "there is no %s[%d]: %s gives the array %u element%s", member->name, selector.last,
-             size_sources[group.first] == SIZE_FROM_OPTION ? "--cap-threads" : "the program's cap_set_count",
-             group.count, group.count == 1 ? "" : "s");
-    map_exit_on_error(&map);
-}
-
-static void apply_rule(const struct rule *rule, int depth, uint32_t node, int *dealt)
-{
-    if (depth == rule->threads.depth) {
-        place_whole(node, rule->processes[(*dealt)++ % rule->process_count]);
-        return;
-    }
-    struct selector selector = rule->threads.path[depth];
-    struct group group = layout.nodes[node].groups[selector.member];
-    if (selector.all)
-        selector.last = (int)group.count - 1;
-    if (selector.last >= (int)group.count)
-        refuse_index(&layout.nodes[node].type->members[selector.member], group, selector);
-    for (int i = selector.first; i <= selector.last; i++)
-        apply_rule(rule, depth + 1, group.first + (uint32_t)i, dealt);
-}
-
-static void build_and_place(void)
-{
-    layout_build_nodes(size_of);
-    for (int i = 0; i < map.rule_count; i++) {
-        int dealt = 0;
-        apply_rule(&map.rules[i], 0, map.rules[i].threads.instance->root, &dealt);
-    }
-    for (uint32_t i = 0; !options.config && i < program.instance_count; i++)
-        deal_outermost_arrays(program.instances[i]->root);
-    for (uint32_t i = 0; options.seeded && i < program.instance_count; i++)
-        place_whole(program.instances[i]->root, USER_PROCESS);
 }
 
 // Processes
 
-// A to Z, then AA, AB and so on.
-static char *name_local_process(int number)
+char *name_of_process(int number)
 {
     char letters[8] = "", *first = &letters[sizeof letters - 1];
     for (; number >= 0; number = number / 26 - 1)
@@ -164,13 +110,15 @@ static void make_local_processes(int count)
     map.process_count = count;
     map.processes = allocate_zeroed((size_t)count, sizeof *map.processes);
     for (int i = 0; i < count; i++)
-        map.processes[i] = (struct process){.name = name_local_process(i), .host = i ? "localhost" : NULL};
+        map.processes[i] = (struct process){.name = name_of_process(i), .host = i ? "localhost" : NULL};
 }
 
 static void check_ranks(int ranks)
 {
     if (options.seeded && ranks > 1)
         die(STATUS_BAD_USAGE, "--cap-seed runs in one process, but MPI started %d ranks", ranks);
+    if (options.hosts)
+        die(STATUS_BAD_USAGE, "--cap-hosts starts the processes itself, so run the program without mpirun or srun");
     if (ranks > MAX_PROCESSES)
         die(STATUS_BAD_USAGE, "MPI started %d ranks, but a program may have at most %d processes", ranks,
             MAX_PROCESSES);
@@ -180,20 +128,39 @@ static void check_ranks(int ranks)
             layout.process_count == 1 ? "" : "es", layout.process_count);
 }
 
+static void check_debugged(void)
+{
+    if (options.seeded)
+        die(STATUS_BAD_USAGE, "--cap-seed runs in one process, so in place of --cap-debug run the program in gdb");
+    struct nearest nearest = {.wanted = options.debug};
+    for (int i = 0; i < map.process_count; i++) {
+        if (strcmp(map.processes[i].name, options.debug) == 0)
+            return;
+        nearest_offer(&nearest, map.processes[i].name);
+    }
+    die(STATUS_BAD_USAGE, "--cap-debug: unknown process '%s'; did you mean '%s'?", options.debug, nearest.best);
+}
+
 void layout_prepare(int ranks, int cpus)
 {
     if (options.config) {
         map.file = options.config;
         map_load(&map);
-        map_exit_on_error(&map);
+    } else if (options.hosts) {
+        layout.in_slurm_allocation = strcmp(options.hosts, "slurm") == 0;
+        host_list_load(&map, options.hosts);
     } else {
         make_local_processes(options.processes ? options.processes : MAX(ranks, 1));
     }
+    map_exit_on_error(&map);
     layout.processes = map.processes;
+    layout.mapped_process_count = map.process_count;
     layout.process_count = options.seeded ? 1 : map.process_count;
     if (ranks)
         check_ranks(ranks);
-    sizes_prepare(&map, cpus);
+    if (options.debug)
+        check_debugged();
+    sizes_prepare(&map, cpus, MAX(MAX(options.processes, ranks), 1));
 
     if (options.print_config) {
         layout_freeze();
@@ -202,6 +169,17 @@ void layout_prepare(int ranks, int cpus)
             die(STATUS_FAILED, "cannot write the map: %s", strerror(errno));
         exit(0);
     }
+}
+
+static void build_and_place(void)
+{
+    layout_build_nodes(size_of);
+    layout_place(&map);
+}
+
+void layout_avoid_absent(void)
+{
+    layout_place(&map);
 }
 
 void layout_freeze(void)

@@ -2,11 +2,16 @@
 #pragma once
 
 #include <cap/abi.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 enum { USER_PROCESS = 0 };
-enum { MAX_THREADS = 1000000, MAX_PROCESSES = 4096, MAX_NESTING = 256 };
+enum {
+    MAX_THREADS = 1000000, // every process holds the whole table, some 100 bytes for each
+    MAX_PROCESSES = 4096,  // the user process keeps a few descriptors for each
+    MAX_NESTING = 256,     // paths are walked by recursion
+};
 #define NO_NODE UINT32_MAX
 
 // The elements of one member of a high-level thread. They are adjacent nodes.
@@ -21,7 +26,8 @@ struct node {
     const char *name; // "Node[1].Disk[2]", its path below the instance; for a root, the instance's name
     uint32_t parent;
     int index;            // in its own array, 0 if it is in none
-    int process;          // of a real thread
+    _Atomic int process;  // the routing table: where a real thread lives now. It may change, so keep no copy
+    int mapped_process;   // where the map puts it, also under --cap-seed
     struct group *groups; // one for each of type->members
 };
 
@@ -30,14 +36,19 @@ struct process {
     const char *host;       // NULL for the user process
     const char *executable; // NULL for this one
     const char *cpus;       // as the map gives them, or NULL
+    int cpu_count;          // under --cap-hosts: its host's, 0 until that is known
+    bool optional;
+    bool absent; // it is optional and could not be started: it has no threads and no links, and never answers
 };
 
 struct layout {
     struct node *nodes;
     uint32_t node_count;
     struct process *processes; // the user process first, the rest in the order declared
-    int process_count;
+    int process_count;         // 1 under --cap-seed
+    int mapped_process_count;  // of `processes`, also under --cap-seed
     int self;
+    bool in_slurm_allocation; // the hosts are those of --cap-hosts slurm
 };
 
 extern struct layout layout;
@@ -47,7 +58,7 @@ static inline bool is_real_thread(const struct node *node)
     return node->type->member_count == 0;
 }
 
-// A node's name, with its instance's before it if the program has several. The caller frees it.
+// A node's name, with its instance's before it if the program declares several. The caller frees it.
 char *layout_full_name(const struct node *node);
 
 // Before main, in the user process: reads and checks the map that the options name, and serves --cap-print-config.
@@ -57,9 +68,29 @@ void layout_prepare(int ranks, int cpus);
 // At the first call: sizes the open arrays for good, fills `layout` and sets each instance's root.
 void layout_freeze(void);
 
-// The layout and the options, as the user process hands them to the others. The caller frees the bytes.
+// Places the threads again, after optional processes have been marked as absent and before any thread runs.
+void layout_avoid_absent(void);
+
+// cap_count of a path that starts at `node`, once the layout is frozen.
+int layout_count(uint32_t node, int pick_count, const cap_rt_pick *picks);
+
+// What the floors above do for the layout.
+struct layout_handlers {
+    // Fills in each process's `cpu_count` that is 0, or exits with a message.
+    void (*ask_hosts)(void);
+    // Fails the call that this thread works for, if any, and returns whether it did. Takes a copy of `text`.
+    bool (*fail_call)(const char *text);
+};
+
+extern struct layout_handlers layout_handlers;
+
+// The layout as it is now and the options, as the user process hands them to the others. The caller frees the bytes.
 void *layout_encode(size_t *size);
 bool layout_decode(const void *bytes, size_t size, int self);
+
+// The same for what may change: the routing table, and which processes are absent.
+void *layout_encode_routes(size_t *size);
+bool layout_decode_routes(const void *bytes, size_t size);
 
 // Binds the calling thread, and so those that it starts, to the CPUs that the map gives this process, if any.
 void layout_pin(void);

@@ -26,7 +26,7 @@ static void print_process(const struct process *process)
         print_quoted(", ", process->executable);
     if (process->cpus)
         print_quoted(", cpus = ", process->cpus);
-    puts(");");
+    puts(process->optional ? ", optional);" : ");");
 }
 
 // The length of the shortest list of processes that, dealt in turn, places these threads (Knuth, Morris and Pratt).
@@ -47,7 +47,8 @@ static uint32_t dealing_period(const struct node *threads, uint32_t count)
 static char *unambiguous_name(const struct node *node)
 {
     size_t length = strlen(node->instance->name);
-    if (node->parent != NO_NODE && strncmp(node->name, node->instance->name, length) == 0)
+    if (is_declared(node->instance) && node->parent != NO_NODE &&
+        strncmp(node->name, node->instance->name, length) == 0)
         return format_text("%s.%s", node->instance->name, node->name);
     return layout_full_name(node);
 }
@@ -59,18 +60,66 @@ static void print_thread(const struct node *thread)
     free(name);
 }
 
+static void print_array_name(const struct node *threads)
+{
+    char *name = unambiguous_name(threads);
+    printf("    \"%.*s", (int)(strlen(name) - strlen("[0]")), name);
+    free(name);
+}
+
+// How many threads from the first on are in one process.
+static uint32_t run_length(const struct node *threads, uint32_t count)
+{
+    uint32_t length = 1;
+    while (length < count && threads[length].process == threads[0].process)
+        length++;
+    return length;
+}
+
+static uint32_t count_runs(const struct node *threads, uint32_t count)
+{
+    uint32_t runs = 0;
+    for (uint32_t i = 0; i < count; i += run_length(threads + i, count - i))
+        runs++;
+    return runs;
+}
+
+static bool lies_in_equal_blocks(const struct node *threads, uint32_t count, uint32_t runs)
+{
+    for (uint32_t i = 1; i < count; i++)
+        if ((threads[i].process == threads[i - 1].process) !=
+            (block_of(i, count, runs) == block_of(i - 1, count, runs)))
+            return false;
+    return true;
+}
+
+static void print_runs(const struct node *threads, uint32_t count)
+{
+    for (uint32_t i = 0, length; i < count; i += length) {
+        length = run_length(threads + i, count - i);
+        print_array_name(threads);
+        printf("[%u..%u]\" (%s);\n", i, i + length - 1, layout.processes[threads[i].process].name);
+    }
+}
+
 // An array that follows the CPUs keeps its [*], so that the map still fits another machine or a cap_set_count.
 static void print_range(struct group group, bool follows_cpus)
 {
     const struct node *threads = &layout.nodes[group.first];
-    char *name = unambiguous_name(threads);
-    printf("    \"%.*s", (int)(strlen(name) - strlen("[0]")), name);
-    free(name);
+    uint32_t period = dealing_period(threads, group.count), runs = count_runs(threads, group.count);
+    bool blocks = runs < period && lies_in_equal_blocks(threads, group.count, runs);
+    if (runs < period && !blocks && !follows_cpus) {
+        print_runs(threads, group.count);
+        return;
+    }
+    print_array_name(threads);
     if (follows_cpus)
-        printf("[*]\" (");
+        printf("[*]");
     else
-        printf("[0..%u]\" (", group.count - 1);
-    for (uint32_t i = 0, period = dealing_period(threads, group.count); i < period; i++)
+        printf("[0..%u]", group.count - 1);
+    printf("\" %s(", blocks ? "blocks " : "");
+    for (uint32_t i = 0; i < (blocks ? group.count : period);
+         i += blocks ? run_length(threads + i, group.count - i) : 1)
         printf("%s%s", i ? ", " : "", layout.processes[threads[i].process].name);
     if (follows_cpus)
         printf("); // [0..%u] here, by the number of CPUs\n", group.count - 1);
@@ -100,6 +149,7 @@ void layout_print(void)
         print_process(&layout.processes[i]);
     puts("threads:");
     for (uint32_t i = 0; i < program.instance_count; i++)
-        print_threads(&layout.nodes[program.instances[i]->root]);
+        if (is_declared(program.instances[i]))
+            print_threads(&layout.nodes[program.instances[i]->root]);
     puts("};");
 }

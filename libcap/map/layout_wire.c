@@ -1,6 +1,7 @@
 // Hands the layout and the options to another process of the same build.
 //
-// In order: the options, the processes, the size of every array as the tree is built, and each node's process.
+// In order: the options, the processes, the size of every array as the tree is built, and the routes: whether
+// each process is absent, and each node's process.
 // A number is 8 bytes in this machine's order. A text is its size with the closing 0, or 0 for NULL, then its bytes.
 #include "layout_inner.h"
 
@@ -34,17 +35,26 @@ static void put_sizes(FILE *out, const struct node *node)
     }
 }
 
-void *layout_encode(size_t *size)
+static void put_routes(FILE *out)
 {
-    char *bytes;
-    FILE *out = open_memstream(&bytes, size);
-    if (!out)
-        die_out_of_memory(BUFSIZ);
+    for (int i = 0; i < layout.process_count; i++)
+        put_number(out, layout.processes[i].absent);
+    for (uint32_t i = 0; i < layout.node_count; i++)
+        put_number(out, (uint64_t)layout.nodes[i].process);
+}
+
+static void put_all(FILE *out)
+{
     put_number(out, (uint64_t)options.threads);
     put_number(out, (uint64_t)options.processes);
     put_number(out, options.tcp_only);
     put_number(out, (uint64_t)(options.timeout * 1e9));
+    put_number(out, options.plain);
+    put_number(out, (uint64_t)(options.checkpoint_every * 1e9));
     put_number(out, options.stats);
+    put_text(out, options.checkpoint);
+    put_text(out, options.hosts);
+    put_text(out, options.debug);
     put_text(out, options.config);
     put_text(out, options.trace);
     put_text(out, options.report);
@@ -57,11 +67,29 @@ void *layout_encode(size_t *size)
     }
     for (uint32_t i = 0; i < program.instance_count; i++)
         put_sizes(out, &layout.nodes[program.instances[i]->root]);
-    for (uint32_t i = 0; i < layout.node_count; i++)
-        put_number(out, (uint64_t)layout.nodes[i].process);
+    put_routes(out);
+}
+
+static void *encode(void (*put)(FILE *out), size_t *size)
+{
+    char *bytes;
+    FILE *out = open_memstream(&bytes, size);
+    if (!out)
+        die_out_of_memory(BUFSIZ);
+    put(out);
     if (fclose(out) != 0)
         die_out_of_memory(*size);
     return bytes;
+}
+
+void *layout_encode(size_t *size)
+{
+    return encode(put_all, size);
+}
+
+void *layout_encode_routes(size_t *size)
+{
+    return encode(put_routes, size);
 }
 
 static struct {
@@ -105,11 +133,29 @@ static struct size take_size(const struct array *array, long long siblings)
                          SIZE_FROM_MAP};
 }
 
+static void take_routes(void)
+{
+    // Other threads read these flags, so only a change is written.
+    for (int i = 0; i < layout.process_count; i++)
+        if (take_number(0, 1) && !layout.processes[i].absent)
+            layout.processes[i].absent = true;
+    for (uint32_t i = 0; i < layout.node_count; i++)
+        layout.nodes[i].process = layout.nodes[i].mapped_process =
+            (int)take_number(0, (uint64_t)layout.process_count - 1);
+}
+
 static void take_nodes(void)
 {
     layout_build_nodes(take_size);
-    for (uint32_t i = 0; i < layout.node_count; i++)
-        layout.nodes[i].process = (int)take_number(0, (uint64_t)layout.process_count - 1);
+    take_routes();
+}
+
+bool layout_decode_routes(const void *bytes, size_t size)
+{
+    input.next = bytes;
+    input.left = size;
+    take_routes();
+    return !input.malformed && input.left == 0;
 }
 
 bool layout_decode(const void *bytes, size_t size, int self)
@@ -120,12 +166,17 @@ bool layout_decode(const void *bytes, size_t size, int self)
     options.processes = (int)take_number(0, MAX_PROCESSES);
     options.tcp_only = take_number(0, 1);
     options.timeout = (double)take_number(0, UINT64_MAX) / 1e9;
+    options.plain = take_number(0, 1);
+    options.checkpoint_every = (double)take_number(0, UINT64_MAX) / 1e9;
     options.stats = take_number(0, 1);
+    options.checkpoint = take_text();
+    options.hosts = take_text();
+    options.debug = take_text();
     options.config = take_text();
     options.trace = take_text();
     options.report = take_text();
     layout.self = self;
-    layout.process_count = (int)take_number(1, MAX_PROCESSES);
+    layout.process_count = layout.mapped_process_count = (int)take_number(1, MAX_PROCESSES);
     layout.processes = allocate_zeroed((size_t)layout.process_count, sizeof *layout.processes);
     for (struct process *p = layout.processes; p < layout.processes + layout.process_count; p++) {
         p->name = take_text();

@@ -8,7 +8,7 @@
 
 #include <stddef.h>
 
-enum { MAX_MAP_BYTES = 16 << 20 };
+enum { MAX_MAP_BYTES = 16 << 20 }; // room for a line on each of several hundred thousand threads
 
 // One member of a path, with the elements of it that are meant. A member that is no array has the one element 0.
 struct selector {
@@ -27,8 +27,9 @@ struct pattern {
 
 struct rule {
     struct pattern threads;
-    int *processes; // dealt in turn
+    int *processes;
     int process_count;
+    bool blocks; // each gets consecutive threads; otherwise they are dealt in turn
 };
 
 struct map {
@@ -46,14 +47,27 @@ bool map_load(struct map *map);
 bool map_parse(struct map *map, const void *bytes, size_t size);
 void map_free(struct map *map);
 
-// Sets `text`: UTF-8 with \n ending each line.
-void map_decode(struct map *map, const unsigned char *bytes, size_t size);
+// These set `text`, to UTF-8 with \n ending each line, from the map's file or from its bytes. They may set the error.
+void map_read(struct map *map, const char *what);
+void map_decode(struct map *map, const char *bytes, size_t size);
 
 void map_fail(struct map *map, size_t place, const char *format, ...) __attribute__((format(printf, 3, 4)));
 void map_exit_on_error(const struct map *map);
 
 // The length of the white space character that starts `text`, or 0.
 size_t map_space_length(const char *text);
+
+// Whether ssh would take this for a host's name or address, and for nothing else.
+bool is_host_name(const char *host);
+
+// A to Z, then AA, AB and so on. The caller frees it.
+char *name_of_process(int number);
+
+// Whether the program declares this instance, which it does not with `caller` and the one that holds Loop[].
+static inline bool is_declared(const cap_rt_instance *instance)
+{
+    return instance != NULL;
+}
 
 // Finds the threads that the text from `start` to `end` names. The caller frees the pattern's path.
 struct pattern map_resolve(struct map *map, size_t start, size_t end);

@@ -140,7 +140,7 @@ static struct reading best_reading(const struct name *name)
 {
     struct reading best = {0};
     for (uint32_t i = 0; i < program.instance_count; i++)
-        if (strcmp(program.instances[i]->name, name->parts[0].identifier) == 0)
+        if (is_declared(program.instances[i]) && strcmp(program.instances[i]->name, name->parts[0].identifier) == 0)
             best = follow(name, program.instances[i], 1);
     for (uint32_t i = 0; i < program.instance_count; i++) {
         struct reading reading = follow(name, program.instances[i], 0);
@@ -169,9 +169,12 @@ static void fail_unknown(const struct name *name, struct reading reading)
         offer_members(&nearest, reading.type);
     for (uint32_t i = 0; !reading.type && i < program.instance_count; i++) {
         offer_members(&nearest, program.instances[i]->type);
-        nearest_offer(&nearest, program.instances[i]->name);
+        if (is_declared(program.instances[i]))
+            nearest_offer(&nearest, program.instances[i]->name);
     }
-    if (nearest.best)
+    if (!reading.type && strcmp(part->identifier, "caller") == 0)
+        map_fail(name->map, part->place, "caller is always in the user process, so a map does not place it");
+    else if (nearest.best)
         map_fail(name->map, part->place, "unknown thread '%s'; did you mean '%s'?", part->identifier, nearest.best);
     else
         map_fail(name->map, part->place, "unknown thread '%s': %s has no threads inside it", part->identifier,

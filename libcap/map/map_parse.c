@@ -1,8 +1,8 @@
 // The grammar of a map, by recursive descent. After an error the scanner gives only END, which ends every loop.
 //
 //     map     := "configuration" "{" { "processes" ":" { process } | "threads" ":" { rule } } "}"
-//     process := name "(" string [ "," string ] [ "," "cpus" "=" string ] ")"
-//     rule    := string "(" name { "," name } ")"
+//     process := name "(" string [ "," string ] [ "," "cpus" "=" string ] [ "," "optional" ] ")"
+//     rule    := string [ "blocks" ] "(" name { "," name } ")"
 //
 // Semicolons may stand between any two of these.
 #include "map.h"
@@ -190,14 +190,19 @@ static int find_process(const struct map *map, const char *name)
     return -1;
 }
 
+bool is_host_name(const char *host)
+{
+    bool plain = *host && *host != '-'; // ssh would take that for an option
+    for (; *host; host++)
+        plain = plain && (is_word_character(*host) || strchr(".:@%[]/+", *host));
+    return plain;
+}
+
 static char *parse_host(struct parser *parser)
 {
     struct lexeme quoted = expect(parser, STRING, "a host in quotes, such as \"user\" or \"localhost\"");
     char *host = copy_text(parser, quoted);
-    bool plain = *host && *host != '-'; // ssh would take that for an option
-    for (const char *c = host; *c; c++)
-        plain = plain && (is_word_character(*c) || strchr(".:@%[]/+", *c));
-    if (!plain)
+    if (!is_host_name(host))
         map_fail(parser->map, quoted.place, "\"%s\" is not a host's name or address", host);
     if (strcasecmp(host, "user") != 0)
         return host;
@@ -225,6 +230,11 @@ static void parse_setting(struct parser *parser, struct process *process)
 {
     if (at_keyword(parser, "cpus") && !process->cpus) {
         process->cpus = parse_cpus(parser);
+    } else if (at_keyword(parser, "optional")) {
+        size_t place = advance(parser).place;
+        process->optional = true;
+        if (!process->host)
+            map_fail(parser->map, place, "the user process runs main, so it cannot be optional");
     } else if (peek(parser) == STRING && !process->executable) {
         struct lexeme path = advance(parser);
         process->executable = copy_text(parser, path);
@@ -233,7 +243,7 @@ static void parse_setting(struct parser *parser, struct process *process)
         if (!*process->executable)
             map_fail(parser->map, path.place, "the executable's path is empty; leave it out to mean this one");
     } else {
-        fail_expecting(parser, "one executable in quotes, or one cpus = \"...\"");
+        fail_expecting(parser, "one executable in quotes, one cpus = \"...\", or optional");
     }
 }
 
@@ -291,7 +301,10 @@ static void parse_rule(struct parser *parser, bool keep)
     struct lexeme name = expect(parser, STRING, "a thread's name in quotes, such as \"Worker[0]\"");
     if (keep)
         rule.threads = map_resolve(map, name.start, name.end);
-    expect(parser, '(', "'(' and the thread's process");
+    rule.blocks = at_keyword(parser, "blocks");
+    if (rule.blocks)
+        advance(parser);
+    expect(parser, '(', rule.blocks ? "'(' and the processes" : "'(' and the thread's process, or blocks");
     do {
         if (keep) {
             rule.processes = grow(rule.processes, rule.process_count, sizeof *rule.processes);
@@ -371,12 +384,25 @@ static void parse_pass(struct map *map, enum section kept)
         map_fail(map, place, "no process is the one that was started; add A (\"user\"); under 'processes:'");
 }
 
-bool map_parse(struct map *map, const void *bytes, size_t size)
+static bool parse_text(struct map *map)
 {
-    map_decode(map, bytes, size);
+    if (map->error)
+        return false;
     parse_pass(map, PROCESSES);
     parse_pass(map, THREADS);
     return !map->error;
+}
+
+bool map_load(struct map *map)
+{
+    map_read(map, "map");
+    return parse_text(map);
+}
+
+bool map_parse(struct map *map, const void *bytes, size_t size)
+{
+    map_decode(map, bytes, size);
+    return parse_text(map);
 }
 
 void map_free(struct map *map)

@@ -4,6 +4,7 @@
 #include "support.h"
 
 #include <errno.h>
+#include <iconv.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,85 +12,66 @@
 
 enum { SHOWN_BEFORE = 80, SHOWN_AFTER = 60, DOS_END_OF_FILE = 0x1a, SUBSTITUTE = 0x7f };
 
-struct encoding {
-    size_t width; // of a code unit
-    bool big_endian;
-};
-
-// A map starts with a byte order mark or an ASCII character, so its first bytes tell the encoding.
-static struct encoding detect_encoding(const unsigned char *bytes, size_t size)
+static bool starts_with(const char *bytes, size_t size, const char *mark, size_t mark_size)
 {
-    if (size < 4)
-        return (struct encoding){1, false};
-    if (!bytes[0] && !bytes[1])
-        return (struct encoding){4, true};
-    if (!bytes[2] && !bytes[3])
-        return (struct encoding){4, false};
-    if (!bytes[0] || (bytes[0] == 0xfe && bytes[1] == 0xff))
-        return (struct encoding){2, true};
-    if (!bytes[1] || (bytes[0] == 0xff && bytes[1] == 0xfe))
-        return (struct encoding){2, false};
-    return (struct encoding){1, false};
+    return size >= mark_size && memcmp(bytes, mark, mark_size) == 0;
 }
 
-static uint32_t read_unit(const unsigned char *bytes, struct encoding encoding)
+// NULL without such a byte order mark: other bytes than ASCII then matter only in paths, which take them as they are.
+static const char *wide_encoding(const char *bytes, size_t size)
 {
-    uint32_t unit = 0;
-    for (size_t i = 0; i < encoding.width; i++)
-        unit = unit << 8 | bytes[encoding.big_endian ? i : encoding.width - 1 - i];
-    return unit;
+    if (starts_with(bytes, size, "\xff\xfe\0\0", 4) || starts_with(bytes, size, "\0\0\xfe\xff", 4))
+        return "UTF-32";
+    return starts_with(bytes, size, "\xff\xfe", 2) || starts_with(bytes, size, "\xfe\xff", 2) ? "UTF-16" : NULL;
 }
 
-static char *put_utf8(char *out, uint32_t code)
+// Returns the size of the text.
+static size_t convert(struct map *map, const char *encoding, const char *bytes, size_t size)
 {
-    static const unsigned char lead[] = {0, 0xc0, 0xe0, 0xf0};
-    if (code > 0x10ffff)
-        code = 0xfffd;
-    int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    *out++ = (char)(lead[following] | code >> 6 * following);
-    while (following--)
-        *out++ = (char)(0x80 | (code >> 6 * following & 0x3f));
-    return out;
+    char *in = (char *)bytes, *out = map->text;
+    size_t room = 2 * size;
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    bool opened = (intptr_t)converter != -1;
+    if (!opened || iconv(converter, &in, &size, &out, &room) == (size_t)-1)
+        map->error = format_text("%s: error: cannot read byte %td as %s: %s", map->file, in - bytes, encoding,
+                                 opened ? "the file is damaged or cut short" : "this system has no converter for it");
+    if (opened)
+        iconv_close(converter);
+    return (size_t)(out - map->text);
 }
 
-void map_decode(struct map *map, const unsigned char *bytes, size_t size)
+void map_decode(struct map *map, const char *bytes, size_t size)
 {
-    struct encoding encoding = detect_encoding(bytes, size);
-    char *out = map->text = allocate_zeroed(2 * size + 1, 1);
-    for (size_t i = 0; i + encoding.width <= size; i += encoding.width) {
-        uint32_t code = read_unit(bytes + i, encoding);
-        uint32_t next = i + 2 * encoding.width <= size ? read_unit(bytes + i + encoding.width, encoding) : 0;
-        if (code >> 10 == 0xd800 >> 10 && next >> 10 == 0xdc00 >> 10) {
-            code = 0x10000 + ((code & 0x3ff) << 10) + (next & 0x3ff);
-            i += encoding.width;
-        }
-        if (code == '\r' && next == '\n')
-            continue;
-        code = code == '\r' ? '\n' : code == DOS_END_OF_FILE ? ' ' : code == 0 ? SUBSTITUTE : code;
-        if (encoding.width == 1) // other bytes than ASCII matter only in paths, which take them as they are
-            *out++ = (char)code;
-        else
-            out = put_utf8(out, code);
-    }
-    if (strncmp(map->text, "\xef\xbb\xbf", 3) == 0)
-        memmove(map->text, map->text + 3, strlen(map->text + 3) + 1);
+    const char *encoding = wide_encoding(bytes, size);
+    char *text = map->text = allocate_zeroed(2 * size + 1, 1), *out = text;
+    if (encoding)
+        size = convert(map, encoding, bytes, size);
+    else if (size)
+        memcpy(text, bytes, size);
+    if (!map->error && memchr(text, '\0', MIN(size, 2)))
+        map->error = format_text("%s: error: this has zero bytes, as UTF-16 without a byte order mark does; save it as "
+                                 "UTF-8",
+                                 map->file);
+    for (size_t i = starts_with(text, size, "\xef\xbb\xbf", 3) ? 3 : 0; i < size; i++)
+        if (text[i] != '\r' || text[i + 1] != '\n')
+            *out++ = (char)(text[i] == '\r' ? '\n' : text[i] == DOS_END_OF_FILE ? ' ' : text[i] ? text[i] : SUBSTITUTE);
+    *out = '\0';
 }
 
-bool map_load(struct map *map)
+void map_read(struct map *map, const char *what)
 {
-    unsigned char *bytes = allocate_zeroed(MAX_MAP_BYTES + 1, 1);
+    char *bytes = allocate_zeroed(MAX_MAP_BYTES + 1, 1);
     FILE *file = fopen(map->file, "rbe");
     size_t size = file ? fread(bytes, 1, MAX_MAP_BYTES + 1, file) : 0;
     if (!file || ferror(file))
-        map->error = format_text("%s: error: cannot read this map: %s", map->file, strerror(errno));
+        map->error = format_text("%s: error: cannot read this %s: %s", map->file, what, strerror(errno));
     else if (size > MAX_MAP_BYTES)
-        map->error = format_text("%s: error: a map may have at most %d MiB", map->file, MAX_MAP_BYTES >> 20);
+        map->error = format_text("%s: error: a %s may have at most %d MiB", map->file, what, MAX_MAP_BYTES >> 20);
     else
-        map_parse(map, bytes, size);
+        map_decode(map, bytes, size);
     if (file)
         fclose(file);
     free(bytes);
-    return !map->error;
 }
 
 size_t map_space_length(const char *text)

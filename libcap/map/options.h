@@ -5,15 +5,21 @@
 #include <stdint.h>
 
 struct options {
-    const char *config;
-    int threads, processes; // 0 when not given
-    bool tcp_only;
-    double timeout; // seconds after which a silent host or link counts as lost
+    const char *config, *hosts;
+    int threads, processes;  // 0 when not given
+    bool tcp_only;           // TCP within a host too
+    bool plain;              // no encryption between hosts
+    bool no_launcher;        // a run of its own, even under mpirun or srun
+    double timeout;          // seconds after which a silent host or link counts as lost
+    const char *checkpoint;  // a folder's absolute path, or NULL
+    double checkpoint_every; // seconds
+    const char *debug;       // the name of the process that runs under gdb, or NULL
     bool print_config;
     bool stats;
     const char *trace, *report;
     bool seeded;
     uint64_t seed;
+    int lose; // losses of a process to simulate; 0 unless seeded
 };
 
 extern struct options options;

@@ -1,5 +1,6 @@
 #include "sizes.h"
 
+#include "machine.h"
 #include "options.h"
 #include "support.h"
 
@@ -18,12 +19,26 @@ static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static atomic_bool frozen;
 static struct setting *latest_setting;
 static const struct map *the_map;
-static int cpu_count;
+static int cpu_count, process_count;
 
-void sizes_prepare(const struct map *map, int cpus)
+void sizes_prepare(const struct map *map, int cpus, int processes)
 {
     the_map = map;
     cpu_count = cpus;
+    process_count = processes;
+}
+
+int cpus_of_hosts(void)
+{
+    long long sum = 0;
+    for (struct process *p = layout.processes + 1; p < layout.processes + layout.mapped_process_count; p++) {
+        if (!p->cpu_count && options.seeded) // which starts nothing
+            p->cpu_count = cpu_count;
+        if (!p->cpu_count)
+            layout_handlers.ask_hosts();
+        sum += p->cpu_count;
+    }
+    return (int)sum;
 }
 
 static bool passes_through(const struct pattern *pattern, const struct array *array)
@@ -64,6 +79,10 @@ struct size size_of(const struct array *array, long long siblings)
         return (struct size){named, SIZE_FROM_MAP};
     if (!cpu_count)
         cpu_count = usable_cpus();
+    if (options.hosts && layout.processes)
+        return (struct size){(int)MAX(cpus_of_hosts() / siblings, 1), SIZE_FROM_PROCESSES};
+    if (process_count / siblings > MAX(cpu_count / siblings, 1))
+        return (struct size){(int)(process_count / siblings), SIZE_FROM_PROCESSES};
     return (struct size){(int)MAX(cpu_count / siblings, 1), SIZE_FROM_CPUS};
 }
 
@@ -74,12 +93,13 @@ struct query {
     int pick_count;
     const cap_rt_pick *picks;
     bool sizes_differ;
+    char *problem;
 };
 
-static _Noreturn void die_outside(const char *function, const cap_rt_member *member, long long index, int count)
+static char *describe_outside(const char *function, const cap_rt_member *member, long long index, int count)
 {
-    die(STATUS_FAILED, "%s: there is no %s[%lld]: the array has %d element%s", function, member->name, index, count,
-        count == 1 ? "" : "s");
+    return format_text("%s: there is no %s[%lld]: the array has %d element%s", function, member->name, index, count,
+                       count == 1 ? "" : "s");
 }
 
 // Follows the picks from `depth` on. Before the layout exists `array` tracks the path, and afterwards `node` does.
@@ -103,9 +123,9 @@ static int count_below(struct query *query, int depth, const cap_rt_process *typ
     long long first = pick.indexing == cap_rt_index ? pick.index : 0;
     long long last = pick.indexing == cap_rt_index ? first : (long long)group.count - 1;
     if (first < 0 || first >= group.count)
-        die_outside(query->function, member, first, (int)group.count);
+        query->problem = describe_outside(query->function, member, first, (int)group.count);
     int count = 0;
-    for (long long i = first; i <= last; i++) {
+    for (long long i = first; i <= last && !query->problem; i++) {
         if (array)
             array->path[depth].first = (int)i;
         int own = count_below(query, depth + 1, member->type, array, MIN(siblings * group.count, MAX_THREADS),
@@ -132,15 +152,31 @@ __attribute__((noinline)) static int count_before_first_call(struct query *query
     return count;
 }
 
+// Once a wrong path has failed its call, the function that asked gets a count that it can still divide by.
+static int answer(struct query *query, int count, const char *owner)
+{
+    if (query->sizes_differ && !query->problem)
+        query->problem = format_text("cap_count: the arrays that [*] picks in %s differ in size; give an index", owner);
+    if (LIKELY(!query->problem))
+        return count;
+    if (!layout_handlers.fail_call || !layout_handlers.fail_call(query->problem))
+        die(STATUS_FAILED, "%s", query->problem);
+    free(query->problem);
+    return 1;
+}
+
+int layout_count(uint32_t node, int pick_count, const cap_rt_pick *picks)
+{
+    struct query query = {.function = "cap_count", .pick_count = pick_count, .picks = picks};
+    return answer(&query, count_below(&query, 0, layout.nodes[node].type, NULL, 1, node), layout.nodes[node].name);
+}
+
 int cap_rt_count(cap_rt_instance *instance, int pick_count, const cap_rt_pick *picks)
 {
-    struct query query = {"cap_count", pick_count, picks, false};
-    int count = LIKELY(atomic_load_explicit(&frozen, memory_order_acquire))
-                    ? count_below(&query, 0, instance->type, NULL, 1, instance->root)
-                    : count_before_first_call(&query, instance);
-    if (query.sizes_differ)
-        die(STATUS_FAILED, "cap_count: the arrays that [*] picks in %s differ in size; give an index", instance->name);
-    return count;
+    if (LIKELY(atomic_load_explicit(&frozen, memory_order_acquire)))
+        return layout_count(instance->root, pick_count, picks);
+    struct query query = {.function = "cap_count", .pick_count = pick_count, .picks = picks};
+    return answer(&query, count_before_first_call(&query, instance), instance->name);
 }
 
 // Setting
@@ -156,7 +192,7 @@ static struct pattern pattern_of_picks(const cap_rt_instance *instance, int pick
         bool all = picks[i].indexing != cap_rt_index;
         long long index = all ? 0 : picks[i].index;
         if (member->shape == cap_rt_fixed && (index < 0 || index >= member->count))
-            die_outside("cap_set_count", member, index, member->count);
+            die(STATUS_FAILED, "%s", describe_outside("cap_set_count", member, index, member->count));
         if (index < 0 || index >= MAX_THREADS)
             die(STATUS_FAILED, "cap_set_count: there is no %s[%lld]", member->name, index);
         pattern.path[i] = (struct selector){picks[i].member, all, (int)index, (int)index, 0};
@@ -190,8 +226,10 @@ static void check_setting(const struct setting *setting)
         struct selector selector = setting->arrays.path[i];
         picks[i] = (cap_rt_pick){selector.member, selector.all ? cap_rt_any : cap_rt_index, selector.first};
     }
-    struct query query = {"cap_set_count", setting->arrays.depth, picks, false};
+    struct query query = {.function = "cap_set_count", .pick_count = setting->arrays.depth, .picks = picks};
     count_below(&query, 0, setting->arrays.instance->type, NULL, 1, setting->arrays.instance->root);
+    if (query.problem)
+        die(STATUS_FAILED, "%s", query.problem);
 }
 
 void sizes_freeze(void (*build)(void))

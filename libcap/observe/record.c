@@ -3,6 +3,7 @@
 
 #include "cpu_time.h"
 #include "map/layout.h"
+#include "map/machine.h"
 #include "map/options.h"
 #include "support.h"
 

@@ -2,3 +2,4 @@ test('map/parser', executable('test_map_parser', 'test_parser.c', include_direct
     dependencies: runtime_internals),
   protocol: 'tap', suite: 'map')
 pytest_files += ['map/test_maps.py']
+fuzzers += {'map/fuzz_map.c': {'dependencies': runtime_internals, 'seeds': ['test/map/*.cnf']}}

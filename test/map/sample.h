@@ -1,7 +1,7 @@
 // A program's threads for the parser to resolve names in, and what must hold of any text that it is given.
 #pragma once
 
-#include "map/map.h"
+#include "map/host_list.h"
 #include "program.h"
 
 #include <string.h>
@@ -41,6 +41,7 @@ static inline bool rule_is_sound(const struct map *map, const struct rule *rule)
 }
 
 // Either the text is refused with a place, or all that the layout relies on is true of the map.
+// The same holds when it is read as a list of hosts.
 static inline bool parses_soundly(const void *bytes, size_t size, bool *accepted)
 {
     struct map map = {.file = "m"};
@@ -51,5 +52,11 @@ static inline bool parses_soundly(const void *bytes, size_t size, bool *accepted
     for (int i = 0; *accepted && i < map.rule_count; i++)
         sound = sound && rule_is_sound(&map, &map.rules[i]);
     map_free(&map);
+
+    struct map hosts = {.file = "h"};
+    host_list_parse(&hosts, bytes, size);
+    for (int i = 1; !hosts.error && i < hosts.process_count; i++)
+        sound = sound && is_host_name(hosts.processes[i].host) && hosts.processes[i].cpu_count >= 0;
+    map_free(&hosts);
     return sound;
 }

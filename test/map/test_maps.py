@@ -57,6 +57,12 @@ def test_ranges_wildcards_dealing_and_later_lines(where):
                                "Node[1].Disk[2]=B", "Log=B"]
 
 
+def test_blocks_are_consecutive(where):
+    done = where("--cap-threads", 5, threads='"Worker[*]" blocks (B, C); "Node[*].Disk[0..1]" BLOCKS (A, B)')
+    assert outside_a(done) == ["Worker[0]=B", "Worker[1]=B", "Worker[2]=B", "Worker[3]=C", "Worker[4]=C",
+                               "Node[1].Disk[0]=B", "Node[1].Disk[1]=B"]
+
+
 def test_a_high_level_thread_moves_whole(where):
     done = where("--cap-threads", 1, threads='"Node[*]" (B, C); "Node[1].Boss" (A); "Server" (A, A, B);')
     assert outside_a(done) == ["Server[2]=B", "Node[0].Boss=B", "Node[0].Disk[0]=B", "Node[1].Disk[0]=C"]
@@ -105,6 +111,37 @@ def test_cpus_are_shared_among_enclosing_arrays(where):
     assert 1 <= workers == racks <= len(CPUS) and disks == max(workers // 2, 1) and rack_disks == 1
 
 
+def test_every_process_gets_an_element(where):
+    assert where("counts", "--cap-processes", 5, prefix=["taskset", "-c", CPUS[0]]).stdout == "5 2 2 5 1\n"
+
+
+@plain_build_only
+@pytest.mark.parametrize("groups, files, cpus", [
+    ("1:cpu,cpuacct:/job/step", {"cpu/job/cpu.cfs_quota_us": 50000, "cpu/job/cpu.cfs_period_us": 100000}, 1),
+    ("1:cpu:/docker/1", {"cpu/cpu.cfs_quota_us": 100000, "cpu/cpu.cfs_period_us": 100000}, 1),
+    ("1:cpuset:/job", {"cpu/job/cpu.cfs_quota_us": 100000, "cpu/job/cpu.cfs_period_us": 100000}, len(CPUS)),
+    ("0::/a/b", {"a/b/cpu.max": "max 100000", "a/cpu.max": "100000 100000"}, 1),
+])
+def test_quotas_of_nested_cgroups(where, tmp_path, groups, files, cpus):
+    if run("unshare", "--mount", "true", status=None).returncode:
+        pytest.skip("mount namespaces are not allowed")
+    for name, text in {"cgroup": groups, **{f"fs/{name}": text for name, text in files.items()}}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{text}\n")
+    script = 'mount --bind fs /sys/fs/cgroup; mount --bind cgroup /proc/$$/cgroup; exec "$@"'
+    assert where("counts", prefix=["unshare", "--mount", "sh", "-ec", script, "sh"]).stdout.split()[0] == str(cpus)
+
+
+@plain_build_only
+@pytest.mark.parametrize("processes", [1, 2])
+def test_openmp_binds_only_its_own_threads(tmp_path, processes):
+    (tmp_path / "uses.c").write_text("#include <omp.h>\nint most(void) { return omp_get_max_threads(); }\n")
+    program = compile_program(tmp_path / "where", HERE / "where.pc", tmp_path / "uses.c", "-fopenmp")
+    plain, bound = (re.sub(r":\d+:", ":", run(program, "cpus", 1, "--cap-processes", processes, env=env).stdout)
+                    for env in ({}, {"OMP_PROC_BIND": "true"}))
+    assert plain == bound
+
+
 @pytest.mark.parametrize("arguments, status, message", [
     (["cpus", 0, "workers", 2], 1, "cannot be resized after the first call"),
     (["workers", 0], 1, "Worker needs from 1 to 1000000 elements, not 0"),
@@ -130,7 +167,7 @@ def test_printed_maps_read_back_the_same(where):
     names = ["Main", "Server[1..3]", "Server[2]", "Worker[*]", "Worker[3..30]", "Node[1]", "Node[*].Disk[1]",
              "Spare", "Farm.Log", "Rack[2].Disk[*]", "Node[*].Disk[*]"]
     for round in range(12):
-        rules = " ".join(f'"{name}" ({", ".join(dice.choices("ABC", k=dice.randint(1, 3)))})'
+        rules = " ".join(f'"{name}" {dice.choice(["", "blocks"])} ({", ".join(dice.choices("ABC", k=dice.randint(1, 3)))})'
                          for name in dice.sample(names, 5))
         printed = where("--cap-print-config", threads=rules).stdout
         assert where("--cap-print-config", config=printed).stdout == printed
@@ -150,7 +187,7 @@ def test_a_printed_map_leaves_sizes_to_the_program(where):
 
 
 def test_quotes_and_backslashes_in_a_path(where):
-    line = r'B ("me@host", "/a \"b\" c\\d", cpus = "1");'
+    line = r'B ("me@host", "/a \"b\" c\\d", cpus = "1", optional);'
     assert line in where("--cap-print-config", config=f'configuration {{ processes: A ("user") {line} }}').stdout
 
 
@@ -162,7 +199,6 @@ SAVED = {
     "bom": CLEAN.encode("utf-8-sig"),
     "notepad": CLEAN.replace("\n", "\r\n").encode("utf-16"),
     "utf-16-be": ("\ufeff" + CLEAN).encode("utf-16-be"),
-    "utf-16-no-bom": CLEAN.encode("utf-16-le"),
     "utf-32": CLEAN.encode("utf-32"),
     "latin-1-comment": CLEAN.encode().replace("ñ".encode(), b"\xf1"),
     "capitals": re.sub("configuration|processes|threads|cpus|user", lambda word: word[0].upper(), CLEAN),
@@ -180,6 +216,59 @@ def test_saved_forms_mean_the_same(where):
     clean = where("--cap-print-config", config=CLEAN).stdout
     assert '"/opt/bin/café 🙂"' in clean and '"Farm.Node[1].Disk[2]" (B)' in clean
     assert [name for name, form in SAVED.items() if where("--cap-print-config", config=form).stdout != clean] == []
+
+
+# Lists of hosts
+
+def hosts_and_workers(printed):
+    """Each host of a printed map, with its number of elements of Worker."""
+    hosts = dict(re.findall(r'(\w+) \("(?!user")(.*)"\);', printed))
+    dealt = re.findall(r'"Farm.Worker\[\d+\]" \((\w+)\)', printed)
+    assert dealt == sorted(dealt)
+    return {host: dealt.count(name) for name, host in hosts.items()}
+
+
+HOST_FILES = {
+    "mpich": "n08:3\nn09:3\nme@big:1\n",
+    "open-mpi": "# lab\nn08 slots=3 max_slots=9\nn09 max-slots=3 # spare\n\nme@big slots = 1",
+    "pbs": "n08\nn08\nn09\nN08\nn09\nn09\nme@big:1\n",
+    "lsf": "n08 3\nn09\t3\nme@big 1\n",
+    "grid-engine": "n08 3 all.q@n08 UNDEFINED\nn09 3 all.q@n09 0,1\nme@big 1 q <NULL>\n",
+    "parallel": "3/n08\n3/n09\n1/me@big\n",
+    "ranges": "n[08-09]:3, me@big:1,",
+    "notepad": "n08:3\r\nn09:3\u00a0\r\nme@big:1\r\n".encode("utf-16"),
+}
+
+
+@pytest.mark.parametrize("name", HOST_FILES)
+def test_host_files(where, tmp_path, name):
+    text = HOST_FILES[name]
+    (tmp_path / "hosts").write_bytes(text.encode() if isinstance(text, str) else text)
+    printed = where("--cap-hosts", "@hosts", "--cap-print-config").stdout
+    assert hosts_and_workers(printed) == {"n08": 3, "n09": 3, "me@big": 1} and '"Farm.Main" (A)' in printed
+
+
+def test_hosts_share_an_array_of_any_size_by_their_cpus(where):
+    printed = where("--cap-hosts", "[2001:db8::1]:6,2001:db8::2 slots=2", "--cap-threads", 4, "--cap-print-config").stdout
+    assert hosts_and_workers(printed) == {"[2001:db8::1]": 3, "2001:db8::2": 1}
+    printed = where("--cap-hosts", "a:30,b:10", "--cap-print-config").stdout
+    assert '"Farm.Worker[0..29]" (B);\n    "Farm.Worker[30..39]" (C);' in printed
+
+
+def test_the_nodes_of_an_allocation(where):
+    allocation = {"SLURM_JOB_NODELIST": "r[1-2]n[9,11],fat", "SLURM_JOB_CPUS_PER_NODE": "2(x3),1,4"}
+    printed = where("--cap-hosts", "slurm", "--cap-print-config", env=allocation).stdout
+    assert hosts_and_workers(printed) == {"r1n9": 2, "r1n11": 2, "r2n9": 2, "r2n11": 1, "fat": 4}
+
+
+@pytest.mark.parametrize("hosts, message", [
+    ("a:|0", "number of CPUs"), ("a,b:|x", "number of CPUs"), ("a,|-oProxyCommand", "not a host's name"),
+    ("|a;b", "not a host's name"), ("|n[3-1]", "a range of hosts"), ("|n[1-2", "a range of hosts"),
+    ("a |port=22", "expected slots=N"), ("|,", "names no host"), ("|n[1-99999][1-99999]", "at most 4095 hosts"),
+])
+def test_a_wrong_list_of_hosts(where, hosts, message):
+    heading = where("--cap-hosts", hosts.replace("|", ""), status=2).stderr.splitlines()[0]
+    assert heading.startswith(f"--cap-hosts:1:{hosts.index('|') + 1}: error: ") and message in heading
 
 
 # Errors. A | marks the place.
@@ -206,6 +295,7 @@ WRONG_RULES = [
     ('processes: D (|"-v")', "not a host's name"),
     ('processes: D (|"two words")', "not a host's name"),
     ('processes: D ("localhost", cpus = |"3-1")', "not a list of CPUs"),
+    ('"Worker" |block (A);', "or blocks"),
     ('}; |more', "nothing after the closing '}'"),
 ]
 
@@ -224,7 +314,9 @@ def test_a_wrong_map_names_place_and_cause(where, rule, message):
     (b"\x7fELF\x1b[2J\0\0", "not the byte 0x7f"),
     (b'configuration { processes: B ("localhost") }', 'add A ("user")'),
     (b'configuration { processes: A ("user")\n\n', "m.cnf:1:38: error: expected the '}'"),
-], ids=["empty", "binary", "no-user", "unclosed"])
+    (CLEAN.encode("utf-16-le"), "UTF-16 without a byte order mark"),
+    (CLEAN.encode("utf-16")[:-1], "as UTF-16: the file is damaged or cut short"),
+], ids=["empty", "binary", "no-user", "unclosed", "no-mark", "cut-short"])
 def test_a_file_that_is_no_map(where, config, message):
     errors = where(config=config, status=2).stderr
     assert message in errors and "\x1b" not in errors
@@ -270,7 +362,14 @@ def test_an_option_overrides_its_variable(where):
     ("--cap-seed -1", "whole number"),
     ("--cap-seed 18446744073709551616", "whole number"),
     ("--cap-timeout nan", "seconds above 0"),
-    ("--cap-transport udp", "auto or tcp"),
+    ("--cap-transport udp", "auto, tcp or plain"),
+    ("--cap-launcher mpi", "auto or none"),
+    ("--cap-lose 1", "--cap-lose goes with --cap-seed"),
+    ("--cap-checkpoint-every 5", "goes with --cap-checkpoint DIR"),
+    ("--cap-checkpoint d --cap-checkpoint-every 0", "seconds above 0"),
+    ("--cap-processes 2 --cap-debug b", "unknown process 'b'; did you mean 'B'?"),
+    ("--cap-hosts a --cap-processes 2", "give only one"),
+    ("--cap-hosts slurm", "needs an allocation"),
     ("--cap-stats=maybe", "1 or 0"),
     ("--cap-config a --cap-processes 2", "give only one"),
 ])
@@ -281,7 +380,7 @@ def test_bad_options(where, arguments, message):
 def test_help_and_manual_list_the_same_options(where):
     manual = (HERE.parent.parent / "docs" / "maps.md").read_text()
     listed = re.findall(r"^  (--cap-[a-z-]+)", where("--cap-help").stdout, re.M)
-    assert listed == re.findall(r"^\| `(--cap-[a-z-]+)", manual, re.M) and len(listed) == 11
+    assert listed == re.findall(r"^\| `(--cap-[a-z-]+)", manual, re.M) and len(listed) == 17
 
 
 @plain_build_only

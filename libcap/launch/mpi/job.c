@@ -2,6 +2,7 @@
 
 #include "launch/exit_gate.h"
 #include "launch/mpi/launcher.h"
+#include "map/machine.h"
 #include "support.h"
 #include "transport/hosts.h"
 #include "transport/mpi_places.h"
