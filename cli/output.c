@@ -1,6 +1,8 @@
 // Writes a file under a temporary name, and renames it when it is whole.
 #include "output.h"
 
+#include "durable.h"
+#include "leftovers.h"
 #include "temporary.h"
 
 #include <errno.h>
@@ -50,7 +52,7 @@ static int open_temporary(struct output *output, const struct stat *old, struct 
     strcpy(output->target, output->name);
     follow_links(output->target);
     char prefix[PATH_MAX + 16];
-    snprintf(prefix, sizeof prefix, "%.*s.partial-", (int)folder_length(output->target) + LONGEST_STEM, output->target);
+    snprintf(prefix, sizeof prefix, "%.*s" PARTIAL, (int)folder_length(output->target) + LONGEST_STEM, output->target);
     int descriptor = -1;
     output->temporary = temporary_file(prefix, &descriptor, problem);
     if (output->temporary && old)
@@ -104,6 +106,12 @@ const char *output_temporary_path(const struct output *output)
     return output->temporary;
 }
 
+// What lies in a temporary folder is no result yet: move_files syncs it when it becomes one.
+static bool is_result(const struct output *output)
+{
+    return output->temporary && !lies_in_partial_folder(output->target);
+}
+
 // Returns 0, or the errno of the first thing that went wrong.
 static int close_stream(struct output *output)
 {
@@ -111,6 +119,8 @@ static int close_stream(struct output *output)
     // stdio forgets why an earlier write failed. The file is lost anyway, so one more write may as well ask again.
     if (!cause && ferror(output->stream))
         cause = output->temporary && write(fileno(output->stream), "", 1) < 0 ? errno : EIO;
+    if (!cause && is_result(output))
+        cause = sync_descriptor(fileno(output->stream));
     if (fclose(output->stream) != 0 && !cause)
         cause = errno;
     output->stream = NULL;
@@ -122,6 +132,8 @@ bool output_commit(struct output *output, struct problem *problem)
     int cause = close_stream(output);
     if (!cause && output->temporary && rename(output->temporary, output->target) != 0)
         cause = errno;
+    if (!cause && is_result(output))
+        cause = sync_name(output->target);
     if (cause) {
         cannot_write(output->name, cause, problem);
         output_discard(output);
@@ -154,7 +166,11 @@ bool make_folders(const char *path, struct problem *problem)
         snprintf(part, sizeof part, "%.*s", (int)length, path);
         struct stat status;
         int cause = mkdir(part, 0777) == 0 ? 0 : errno;
-        if (cause && !(stat(part, &status) == 0 && S_ISDIR(status.st_mode)))
+        if (cause && stat(part, &status) == 0 && S_ISDIR(status.st_mode))
+            continue;
+        if (!cause && !lies_in_partial_folder(part))
+            cause = sync_name(part);
+        if (cause)
             return problem_set(problem, "cannot create the folder %s: %s", *part ? part : "\"\"",
                                cause == EEXIST ? "a file has that name" : strerror(cause));
     } while (path[length]);

@@ -1,4 +1,5 @@
 // Output files that appear whole or not at all: each is written under a temporary name beside its place, then renamed.
+// The contents reach the disk before the rename and the name after it, so a power cut leaves the old file or the new.
 // A link is followed and a replaced file keeps its permissions. Devices, pipes and "-" are written directly.
 #pragma once
 

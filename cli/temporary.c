@@ -1,7 +1,8 @@
 // Keeps a list of temporary paths, in a form that a signal handler can walk at any moment.
 #include "temporary.h"
 
-#include <dirent.h>
+#include "leftovers.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -9,43 +10,23 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stddef.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { FREE = 0, RESERVED = -1 };
+enum { FREE = 0, RESERVED = -1, MOST_ATTEMPTS = 8 };
 
 // Entries are reused but never freed or unlinked.
 struct entry {
     struct entry *next;
     _Atomic pid_t owner; // a forked child must not remove what its parent made
+    int lock;            // held while the path is in use
     char path[PATH_MAX];
 };
 
 static struct entry *_Atomic entries;
-
-// Uses system calls only, so it is safe in a signal handler.
-static void remove_tree(int parent, const char *name)
-{
-    if (unlinkat(parent, name, 0) == 0)
-        return;
-    int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (folder < 0)
-        return;
-    _Alignas(struct dirent64) char listing[2048];
-    for (ssize_t size; (size = getdents64(folder, listing, sizeof listing)) > 0;)
-        for (ssize_t at = 0; at < size; at += ((struct dirent64 *)(listing + at))->d_reclen) {
-            const char *child = listing + at + offsetof(struct dirent64, d_name);
-            if (strcmp(child, ".") != 0 && strcmp(child, "..") != 0)
-                remove_tree(folder, child);
-        }
-    close(folder);
-    unlinkat(parent, name, AT_REMOVEDIR);
-}
 
 static void remove_all(void)
 {
@@ -98,13 +79,47 @@ static struct entry *reserve_entry(void)
 
 static bool choose_path(char path[PATH_MAX], const char *prefix)
 {
-    char here[PATH_MAX] = "";
-    uint64_t random;
-    if ((*prefix != '/' && !getcwd(here, sizeof here)) || getrandom(&random, sizeof random, 0) < 0)
+    char here[PATH_MAX] = "", ending[PARTIAL_ENDING_SIZE];
+    if ((*prefix != '/' && !getcwd(here, sizeof here)) || !choose_partial_ending(ending))
         return false;
     errno = ENAMETOOLONG;
-    return snprintf(path, PATH_MAX, "%s%s%s%012llx", here, *here ? "/" : "", prefix,
-                    (unsigned long long)(random >> 16)) < PATH_MAX;
+    return snprintf(path, PATH_MAX, "%s%s%s%s", here, *here ? "/" : "", prefix, ending) < PATH_MAX;
+}
+
+// Once for a run of paths in one folder, as it may hold thousands of files.
+static void remove_leftovers_beside(const char *path)
+{
+    static _Thread_local char last[PATH_MAX];
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s", (int)(strrchr(path, '/') + 1 - path), path);
+    if (strcmp(folder, last) != 0)
+        remove_leftovers(strcpy(last, folder));
+}
+
+// Returns a descriptor of the new file or folder, or -1.
+static int make(const char *path, bool is_file, mode_t mode)
+{
+    if (is_file)
+        return open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode & 0666);
+    return mkdir(path, mode) == 0 ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+}
+
+static bool make_locked(struct entry *entry, const char *prefix, bool is_file, mode_t mode)
+{
+    // Another run may take the path for a leftover in the moment before it is locked.
+    for (int attempt = 0; attempt < MOST_ATTEMPTS && choose_path(entry->path, prefix); attempt++) {
+        remove_leftovers_beside(entry->path);
+        entry->owner = getpid(); // first, so that no signal finds the path made but not listed
+        entry->lock = make(entry->path, is_file, mode);
+        if (entry->lock >= 0 && claim_partial(entry->lock))
+            return true;
+        entry->owner = RESERVED;
+        if (entry->lock >= 0)
+            close(entry->lock);
+        else if (errno != EEXIST && errno != ENOENT)
+            break;
+    }
+    return false;
 }
 
 // Makes a file if there is a place for its descriptor, else a folder. A failure leaves its cause in errno too.
@@ -114,18 +129,17 @@ static const char *create(const char *prefix, int *descriptor, struct problem *p
     mode_t mode = prefix ? 0777 : 0700;
     if (!prefix) {
         const char *folder = getenv("TMPDIR");
-        snprintf(usual, sizeof usual, "%s/cap-", folder && *folder ? folder : "/var/tmp");
+        snprintf(usual, sizeof usual, "%s/cap" PARTIAL, folder && *folder ? folder : "/var/tmp");
         prefix = usual;
     }
     struct entry *entry = reserve_entry();
-    if (entry && choose_path(entry->path, prefix)) {
-        entry->owner = getpid(); // first, so that no signal finds the path made but not listed
-        if (descriptor ? (*descriptor = open(entry->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode & 0666)) >= 0
-                       : mkdir(entry->path, mode) == 0)
-            return entry->path;
-    }
+    bool is_made = entry && make_locked(entry, prefix, descriptor != NULL, mode);
+    if (is_made && (!descriptor || (*descriptor = fcntl(entry->lock, F_DUPFD_CLOEXEC, 0)) >= 0))
+        return entry->path;
     int cause = errno;
-    if (entry)
+    if (is_made)
+        temporary_remove(entry->path);
+    else if (entry)
         entry->owner = FREE;
     problem_set(problem, "cannot create %s*: %s", prefix, strerror(cause));
     errno = cause;
@@ -144,8 +158,11 @@ const char *temporary_file(const char *prefix, int *descriptor, struct problem *
 
 void temporary_keep(const char *path)
 {
-    if (path)
-        ((struct entry *)(path - offsetof(struct entry, path)))->owner = FREE;
+    if (!path)
+        return;
+    struct entry *entry = (struct entry *)(path - offsetof(struct entry, path));
+    close(entry->lock);
+    entry->owner = FREE;
 }
 
 void temporary_remove(const char *path)

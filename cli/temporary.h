@@ -1,5 +1,6 @@
 // Files and folders that must not outlast the program. They are removed, with all that they hold, at exit and on
 // SIGINT, SIGTERM, SIGHUP and SIGPIPE, unless the program ignores or handles that signal itself.
+// After a kill or a power cut, those whose prefix ends in ".partial-" go when the next one is made in that folder.
 #pragma once
 
 #include "problem.h"

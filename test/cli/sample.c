@@ -1,6 +1,6 @@
 // A small program made of cli/'s parts, for test_cli.py. It copies standard input to a file, with a progress bar.
 #include "arguments.h"
-#include "output.h"
+#include "file_io.h"
 #include "progress.h"
 #include "temporary.h"
 
@@ -41,12 +41,11 @@ static void make_scratch(const char *prefix)
 
 int main(int argc, char **argv)
 {
-    enum { SIZE = CLI_LONG_ONLY, SCRATCH, FOLDER };
-    static const struct option options[] = {{"output", required_argument, NULL, 'o'},
-                                            {"size", required_argument, NULL, SIZE},
-                                            {"scratch", required_argument, NULL, SCRATCH},
-                                            {"folder", required_argument, NULL, FOLDER},
-                                            {0}};
+    enum { SIZE = CLI_LONG_ONLY, SCRATCH, FOLDER, MOVE };
+    static const struct option options[] = {
+        {"output", required_argument, NULL, 'o'},      {"size", required_argument, NULL, SIZE},
+        {"scratch", required_argument, NULL, SCRATCH}, {"folder", required_argument, NULL, FOLDER},
+        {"move", required_argument, NULL, MOVE},       {0}};
     struct problem problem;
     const char *path = NULL;
     int64_t size = 0;
@@ -57,7 +56,7 @@ int main(int argc, char **argv)
             size = cli_bytes(1);
         else if (option == SCRATCH)
             make_scratch(optarg);
-        else if (!make_folders(optarg, &problem))
+        else if (!(option == MOVE ? move_files(optarg, ".", &problem) : make_folders(optarg, &problem)))
             cli_fail("%s", problem.text);
     }
     if (path)

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import resource
 import select
 import signal
@@ -9,7 +10,7 @@ import subprocess
 import time
 
 import pytest
-from support import BUILD, run
+from support import BUILD, needs_program, plain_build_only, run
 
 SAMPLE = BUILD / "test" / "cli" / "sample"
 
@@ -87,7 +88,7 @@ def test_failure_leaves_the_old_file(tmp_path, text, message):
 
 
 def start_writing(tmp_path, number, action):
-    process = subprocess.Popen([SAMPLE, "--scratch", "tree", "-o", "out"], stdin=subprocess.PIPE,
+    process = subprocess.Popen([SAMPLE, "--scratch", "tree.partial-", "-o", "out"], stdin=subprocess.PIPE,
                                preexec_fn=lambda: signal.signal(number, action))
     while not list(tmp_path.glob("out.partial-*")):
         assert process.poll() is None
@@ -108,6 +109,60 @@ def test_nohup_is_respected(tmp_path):
         process.send_signal(signal.SIGHUP)
         process.communicate(b"text", timeout=60)
     assert (tmp_path / "out").read_text() == "text"
+
+
+def test_next_run_removes_what_a_killed_one_left_but_not_what_a_living_one_writes(tmp_path):
+    with start_writing(tmp_path, signal.SIGHUP, signal.SIG_DFL) as process:
+        run(SAMPLE, "-o", "other", input="text")
+        assert len(list(tmp_path.glob("*.partial-*"))) == 2
+        process.kill()
+    assert len(list(tmp_path.glob("*.partial-*"))) == 2
+    run(SAMPLE, "-o", "other", input="text")
+    assert os.listdir() == ["other"]
+
+
+def test_another_hosts_leftovers_go_only_when_old_and_other_names_never(tmp_path):
+    kept = ["fresh.partial-0123456789abcdef", "notes.partial-2024", "x.partial-0123456789abcdef.txt"]
+    for name in [*kept, "old.partial-0123456789abcdef"]:
+        (tmp_path / name).touch()
+        if not name.startswith("fresh"):
+            os.utime(name, (0, 0))
+    run(SAMPLE, "-o", "out", input="text")
+    assert sorted(os.listdir()) == sorted([*kept, "out"])
+
+
+def test_runs_at_once_do_not_remove_each_others_files(tmp_path):
+    run("sh", "-c", 'seq 60 | xargs -P 8 -I N "$0" -o N', SAMPLE)
+    assert len(os.listdir()) == 60
+
+
+def disk_steps(tmp_path, *arguments, fault=()):
+    """What the sample syncs and renames, in order."""
+    done = run("strace", "-y", "-o", "trace", "-e", "trace=fsync,/^rename", *fault, SAMPLE, *arguments, input="new",
+               status=None)
+    if "ptrace" in done.stderr:
+        pytest.skip("programs cannot be traced here")
+    steps = re.findall(r"^fsync\(\d+<(.*)>\)|^rename", (tmp_path / "trace").read_text(), re.MULTILINE)
+    return done, [re.sub("-[0-9a-f]{16}", "", os.path.relpath(path)) if path else "rename" for path in steps]
+
+
+@plain_build_only
+@needs_program("strace")
+def test_contents_are_synced_before_the_rename_and_names_after(tmp_path):
+    assert disk_steps(tmp_path, "--folder", "a/b", "-o", "a/b/out")[1] == [".", "a", "a/b/out.partial", "rename", "a/b"]
+    for name in "12":
+        (tmp_path / "a/b" / name).touch()
+    steps = disk_steps(tmp_path, "--move", "a/b")[1]
+    assert sorted(steps[:3]) == ["a/b/1", "a/b/2", "a/b/out"] and steps[3:] == ["rename"] * 3 + ["."]
+
+
+@plain_build_only
+@needs_program("strace")
+def test_a_disk_that_fails_to_sync_leaves_the_old_file(tmp_path):
+    (tmp_path / "out").write_text("old")
+    done, _ = disk_steps(tmp_path, "-o", "out", fault=["-e", "inject=fsync:error=EIO"])
+    assert (done.returncode, done.stderr) == (1, "sample: cannot write out: Input/output error\n")
+    assert sorted(os.listdir()) == ["out", "trace"] and (tmp_path / "out").read_text() == "old"
 
 
 def test_folders(tmp_path):
