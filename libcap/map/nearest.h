@@ -1,4 +1,4 @@
-// Finds the name that a misspelt one was meant to be.
+// Finds the name that a misspelt one was meant to be. capc compiles this too, so it uses only the C library.
 #pragma once
 
 #include <stddef.h>
