@@ -6,6 +6,7 @@
 #include "executor/carrier.c"
 #include "executor/executor.c"
 #include "executor/pace.c"
+#include "executor/parallel.c"
 #include "executor/pool.c"
 #include "executor/thread.c"
 #include "schedule/construct.c"

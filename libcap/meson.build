@@ -3,9 +3,13 @@ runtime_dependencies = [libuv, dependency('libsodium'), threads, libm, cc.find_l
 public_include = include_directories('include')
 runtime_include = [include_directories('.'), public_include]
 
+if get_option('debug') or get_option('b_sanitize') != 'none'
+  add_project_arguments('-DCHECK_INVARIANTS=1', language: 'c')
+endif
+
 runtime_sources = files(
   'hot_path.c', 'program.c', 'start.c', 'support.c',
-  'tokens/array.c', 'tokens/block.c',
+  'base/os_thread.c', 'tokens/array.c', 'tokens/block.c',
   'schedule/cancel.c', 'schedule/file_io.c', 'schedule/function.c',
   'executor/monitor.c', 'executor/carrier_set.c', 'executor/seeded.c',
   'calls/call.c', 'calls/recovery.c',

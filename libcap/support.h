@@ -42,9 +42,6 @@ extern struct thread_cpus {
     size_t size;
 } runtime_thread_cpus;
 
-// Starts a detached thread that blocks asynchronous signals. Returns false if the system has no room for it.
-bool start_runtime_thread(const char *name, void *(*body)(void *), void *argument);
-
 static inline size_t round_up(size_t size, size_t multiple)
 {
     return (size + multiple - 1) / multiple * multiple;

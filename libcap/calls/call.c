@@ -266,7 +266,7 @@ static struct failure perform(const cap_rt_call_site *site, struct call *call, u
     envelope->call = call->id;
     envelope->cause = begin;
     launch(site, node, envelope);
-    executor_await(&call->is_over);
+    executor_await(&call->is_over, NO_DEADLINE);
 
     if (observing)
         observe_call_end(begin, call->answer ? call->answer->cause : 0);

@@ -2,7 +2,6 @@
 
 #include "call.h"
 #include "executor/executor.h"
-#include "executor/pool.h"
 #include "schedule/cancel.h"
 #include "schedule/leaf.h"
 #include "start.h"
@@ -82,7 +81,7 @@ void recovery_begin(int lost, uint32_t round, call_id abandoned, const char *tex
         atomic_store(&losses[lost], format_text("%s", text));
     if (layout.self != USER_PROCESS)
         transport_drop(lost);
-    pools_forget_process(lost);
+    executor_forget_process(lost);
     answer(round, false);
 
     uint32_t *context = allocate_zeroed(1, sizeof *context);

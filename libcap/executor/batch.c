@@ -40,6 +40,7 @@ static bool travel_together(const struct envelope *one, const struct envelope *o
 
 void batch_send(struct batch *batch, struct envelope *envelope)
 {
+    INVARIANT(batch->is_open, "tokens are batched only during a turn");
     uint32_t count;
     while ((count = PEEK(batch->outgoing_count)) &&
            UNLIKELY(count == BATCH_SIZE || !travel_together(batch->outgoing[0], envelope)))

@@ -8,6 +8,7 @@
 #include "schedule/envelope.h"
 #include "sync.h"
 
+// An eighth of a usual window, so that several carriers can each hold a batch, with more on the way.
 enum { BATCH_SIZE = 32 };
 
 struct carrier;

@@ -10,7 +10,8 @@ enum {
     SEARCH_NS = 80000,      // then yields between looks until this, which is about what a sleep and a wake-up cost
     SLOW_YIELD_NS = 500000, // A yield this slow gave the CPU to a busy stranger,
     CROWDED_NS = 30000000,  // and for this long the carrier sleeps instead, since a sleeper gets the CPU back sooner.
-    LOOKS_PER_CLOCK = 8,
+    LOOKS_PER_CLOCK = 8,    // Reading the clock costs several looks.
+    YIELDS_PER_SLEEP = 8,   // A few yields may meet a passing stranger; this many in a row mean a shared CPU.
 };
 
 THREAD_LOCAL struct carrier *this_carrier;
@@ -21,6 +22,7 @@ static _Alignas(CACHE_LINE) atomic_bool polled;
 
 static void append(struct ready_queue *queue, struct thread *first, struct thread *last, uint32_t count)
 {
+    INVARIANT(PEEK(first->is_busy), "a thread is claimed before it is queued");
     last->next_ready = NULL;
     spin_lock(&queue->lock);
     *(queue->first ? &queue->last->next_ready : &queue->first) = first;
@@ -131,7 +133,7 @@ static void note_yield(struct carrier *self, uint64_t start, uint64_t end)
         self->crowded_until = end + CROWDED_NS;
     else if (end - start < SPIN_NS)
         self->yields_taken = 0;
-    else if (++self->yields_taken % 8 == 0)
+    else if (++self->yields_taken % YIELDS_PER_SLEEP == 0)
         self->crowded_until = end + 4 * SPIN_NS;
 }
 
@@ -198,6 +200,7 @@ void *carrier_main(void *carrier)
 {
     struct carrier *self = this_carrier = carrier;
     launch_enter_thread();
+    carrier_admit_signals();
     slice_left = SLICE_NS;
     for (;;) {
         struct thread *thread = self->is_searching ? NULL : take_any(self);
@@ -219,11 +222,4 @@ void *carrier_main(void *carrier)
         }
     }
     return NULL;
-}
-
-void carriers_start(uint32_t thread_count)
-{
-    monitor_start();
-    // One more than the threads, to listen to the links while every thread is in a function.
-    carriers_open(thread_count + (layout.process_count > 1));
 }

@@ -10,13 +10,17 @@
 #include "thread.h"
 
 enum {
-    HEAVY_NS = 250,    // from here on, a second CPU pays for the cache misses of using it
-    LONG_NS = 1000000, // a carrier that begins such a function counts as stalled at once
-    SLICE_NS = 240000, // a carrier looks to other threads and to the links at least this often
-    ENVELOPE_NS = 100, // what the slice is charged for handling one envelope
-    SURCHARGE_NS = 2000,
+    HEAVY_NS = 250,      // from here on, a second CPU pays for the cache misses of using it
+    LONG_NS = 1000000,   // a carrier that begins such a function counts as stalled at once
+    SLICE_NS = 240000,   // a carrier looks to other threads and to the links at least this often
+    ENVELOPE_NS = 100,   // what the slice is charged for handling one envelope
+    SURCHARGE_NS = 2000, // see slice_charge; longer functions need no help to end a slice
 };
 
+// ASLEEP to RUNNING: by whoever wakes it, under the lock of carrier_set.c.
+// RUNNING to STALLED: by itself or the monitor.
+// STALLED to RUNNING: by itself, under its batch's lock.
+// Either to ASLEEP: by itself, under the lock of carrier_set.c.
 enum carrier_state { CARRIER_ASLEEP, CARRIER_RUNNING, CARRIER_STALLED };
 
 struct ready_queue {
@@ -48,8 +52,6 @@ struct carrier {
 
 extern THREAD_LOCAL struct carrier *this_carrier;
 extern THREAD_LOCAL int64_t slice_left; // in nanoseconds, by the estimates
-
-void carriers_start(uint32_t thread_count);
 
 // The life of a carrier's OS thread.
 void *carrier_main(void *carrier);

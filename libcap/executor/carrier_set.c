@@ -1,5 +1,6 @@
 #include "carrier_set.h"
 
+#include "base/os_thread.h"
 #include "map/machine.h"
 #include "monitor.h"
 #include "transport/transport.h"
@@ -16,6 +17,7 @@ static struct {
     uint32_t capacity;
     _Atomic uint32_t size;
     struct carrier **carriers;
+    sigset_t programs_mask;
 
     _Alignas(CACHE_LINE) pthread_mutex_t lock;
     struct carrier *sleepers;
@@ -27,8 +29,13 @@ static const char *host_of(const struct process *process)
     return process->host ? process->host : "localhost";
 }
 
-void carriers_open(uint32_t most_carriers)
+void carriers_start(void)
 {
+    monitor_start();
+    sigset_t asynchronous = asynchronous_signals();
+    pthread_sigmask(SIG_SETMASK, NULL, &set.programs_mask);
+    sigandset(&set.programs_mask, &set.programs_mask, &asynchronous);
+
     // Unless the map has pinned them apart, the processes of one host share its CPUs.
     const struct process *self = &layout.processes[layout.self];
     int neighbours = 1;
@@ -36,8 +43,8 @@ void carriers_open(uint32_t most_carriers)
         neighbours += other != self && !self->cpus && strcmp(host_of(other), host_of(self)) == 0;
     set.cpus = usable_cpus();
     set.most_searching = MAX(1, set.cpus / neighbours);
-    set.capacity = most_carriers;
-    set.carriers = allocate_zeroed(most_carriers, sizeof *set.carriers);
+    set.capacity = (uint32_t)MIN(layout.node_count + 1, MAX(os_threads_that_fit(), 2));
+    set.carriers = allocate_zeroed(set.capacity, sizeof *set.carriers);
     if (layout.process_count > 1)
         carriers_wake_one();
 }
@@ -90,6 +97,7 @@ bool carriers_have_listener(void)
 // Under the lock, for a carrier that is about to wake.
 static void count_in(struct carrier *carrier)
 {
+    INVARIANT(PEEK(carrier->state) == CARRIER_ASLEEP, "only a sleeping carrier is woken");
     carrier->is_searching = true;
     atomic_fetch_add(&set.searching, 1);
     atomic_fetch_add(&set.running, 1);
@@ -125,6 +133,12 @@ static void add_carrier(void)
     free(carrier);
 }
 
+// One more than the threads, to listen to the links while every thread is in a function.
+static bool may_add_carrier(void)
+{
+    return PEEK(set.size) < MIN(set.capacity, threads_count() + (layout.process_count > 1));
+}
+
 static void wake_one_and_unlock(void)
 {
     struct carrier *sleeper = set.sleepers, *listener = PEEK(set.listener);
@@ -134,7 +148,7 @@ static void wake_one_and_unlock(void)
         count_in(sleeper);
     } else if (interrupts) {
         count_in(listener);
-    } else if (PEEK(set.size) < set.capacity) {
+    } else if (may_add_carrier()) {
         add_carrier();
     }
     pthread_mutex_unlock(&set.lock);
@@ -181,6 +195,7 @@ bool carrier_begin_search(struct carrier *self)
 
 void carrier_end_search(struct carrier *self)
 {
+    INVARIANT(self->is_searching, "a search ends once");
     self->is_searching = false;
     atomic_fetch_sub(&set.searching, 1);
 }
@@ -207,8 +222,17 @@ static void listen_to_links(struct carrier *self)
     monitor_wake();
 }
 
+void carrier_admit_signals(void)
+{
+    pthread_sigmask(SIG_SETMASK, &set.programs_mask, NULL);
+}
+
+// A sleeper takes no signal, so the program may still block one between calls, and wait for it.
 void carrier_sleep(struct carrier *self)
 {
+    INVARIANT(!self->is_searching && !PEEK(self->ready.count), "a carrier leaves no work behind when it sleeps");
+    sigset_t blocked = asynchronous_signals();
+    pthread_sigmask(SIG_SETMASK, &blocked, NULL);
     pthread_mutex_lock(&set.lock);
     count_out(self);
     bool listens = needs_listener();
@@ -227,6 +251,7 @@ void carrier_sleep(struct carrier *self)
         listen_to_links(self);
     else
         sleep_while(&self->is_woken, false);
+    carrier_admit_signals();
 }
 
 void carrier_mark_stalled(struct carrier *carrier)
@@ -238,6 +263,7 @@ void carrier_mark_stalled(struct carrier *carrier)
 
 void carrier_mark_running(struct carrier *self)
 {
+    INVARIANT(PEEK(self->state) == CARRIER_STALLED, "only a stalled carrier goes back to running");
     spin_lock(&self->batch.flush_lock);
     atomic_store(&self->state, CARRIER_RUNNING);
     spin_unlock(&self->batch.flush_lock);

@@ -6,7 +6,10 @@
 
 #include "carrier.h"
 
-void carriers_open(uint32_t most_carriers);
+void carriers_start(void);
+
+// Gives the calling carrier the program's signal mask, which the commands that its functions run will inherit.
+void carrier_admit_signals(void);
 
 uint32_t carriers_count(void);
 struct carrier *carrier_at(uint32_t index);

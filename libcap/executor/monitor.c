@@ -1,14 +1,15 @@
 #include "monitor.h"
 
+#include "base/os_thread.h"
 #include "carrier_set.h"
 
 #include <errno.h>
 #include <sys/timerfd.h>
 
 enum {
-    FIRST_TICK_NS = 650000,
-    TICK_NS = 350000,
-    STAND_IN_NS = 300000, // carriers look this often, and one seen that long in one function is stalled
+    FIRST_TICK_NS = 650000, // over twice STAND_IN_NS, so that busy carriers put it off in time
+    TICK_NS = 350000,       // one look more finds the stalled carrier, a millisecond after it began
+    STAND_IN_NS = 300000,   // carriers look this often, and one seen that long in one function is stalled
     // A carrier reads its own state without a fence, so it may queue a thread just after it was stalled.
     // The timer runs on long enough for that to be seen.
     LINGERING_TICKS = 2,

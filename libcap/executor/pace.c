@@ -7,11 +7,11 @@
 #include <sys/resource.h>
 
 enum {
-    ALWAYS_TIMED_NS = 20000, // Reading the clock twice costs about 60 ns, so shorter functions are sampled,
-    TIMING_PERIOD = 128,     // one in about this many.
-    FLUSH_NS = 4000,         // Messages wait for company behind functions shorter than this.
-    SHORTEST_SLEEP_NS = 20000,
-    WATCHING_PERIOD = 13,
+    ALWAYS_TIMED_NS = 20000,   // Reading the clock twice costs about 60 ns, so shorter functions are sampled,
+    TIMING_PERIOD = 128,       // one in about this many.
+    FLUSH_NS = 4000,           // Messages wait for company behind functions shorter than this.
+    SHORTEST_SLEEP_NS = 20000, // A function that has slept takes at least this long.
+    WATCHING_PERIOD = 13, // Asking whether it slept takes two system calls. A prime does not keep step with a schedule.
 };
 
 static long times_slept(void)
@@ -60,6 +60,7 @@ void pace_begin(struct function *function)
     struct carrier *self = this_carrier;
     if (UNLIKELY(!self))
         return;
+    INVARIANT(!PEEK(self->function), "functions do not nest");
     uint32_t progress = carrier_make_progress(self), cost = PEEK(function->cost);
     if (!pace_may_hold(cost) && !batch_is_empty(&self->batch))
         batch_flush(&self->batch);

@@ -5,7 +5,10 @@
 #include "wire/messages.h"
 
 // Short leaves are lent several deep, to cover the round trip; long ones one at a time, so none waits at a slow thread.
-enum { LENT_WORK_NS = 4000000, DEEPEST_LOAN = 256 };
+enum {
+    LENT_WORK_NS = 4000000, // many round trips of a local network
+    DEEPEST_LOAN = 256,     // a construct's usual window
+};
 
 // The members in another process.
 struct remote {
@@ -40,29 +43,40 @@ static struct remote *find_remote(const struct pool *pool, int process)
     return NULL;
 }
 
+static struct remote *remote_in(struct pool *pool, int process)
+{
+    struct remote *remote = find_remote(pool, process);
+    if (!remote) {
+        pool->remotes = reallocate(pool->remotes, pool->remote_count + 1, sizeof *pool->remotes);
+        remote = &pool->remotes[pool->remote_count++];
+        *remote = (struct remote){.process = process, .depth = 1};
+    }
+    return remote;
+}
+
 static void list_as_idle(struct pool *pool, struct thread *member)
 {
     member->next_idle = pool->idle;
     pool->idle = member;
     pool->idle_count++;
+    INVARIANT(pool->idle_count <= pool->members, "no member is listed as idle twice");
 }
 
-static void add_member(struct pool *pool, uint32_t node)
+// Members here never leave. A process stays listed when it has none left, since credits may still come from it.
+static void count_members(struct pool *pool)
 {
-    struct thread *member = threads[node];
-    if (member) {
-        member->pool = pool;
-        list_as_idle(pool, member);
-        pool->members_here++;
-        return;
+    for (uint32_t i = 0; i < pool->remote_count; i++)
+        pool->remotes[i].members = 0;
+    for (uint32_t node = pool->first + pool->members; node-- > pool->first;) {
+        int process = process_of(node);
+        if (process != layout.self) {
+            remote_in(pool, process)->members++;
+        } else if (!thread_at(node)->pool) {
+            thread_at(node)->pool = pool;
+            list_as_idle(pool, thread_at(node));
+            pool->members_here++;
+        }
     }
-    struct remote *remote = find_remote(pool, layout.nodes[node].process);
-    if (!remote) {
-        pool->remotes = reallocate(pool->remotes, pool->remote_count + 1, sizeof *pool->remotes);
-        remote = &pool->remotes[pool->remote_count++];
-        *remote = (struct remote){.process = layout.nodes[node].process, .depth = 1};
-    }
-    remote->members++;
 }
 
 void pools_create(void)
@@ -76,16 +90,14 @@ void pools_create(void)
                 continue;
             struct pool *pool = pools[group.first] = allocate_aligned(_Alignof(struct pool), sizeof *pool);
             *pool = (struct pool){.first = group.first, .members = group.count};
-            for (uint32_t i = group.count; i-- > 0;)
-                add_member(pool, group.first + i);
+            count_members(pool);
         }
     }
 }
 
-bool pool_works_in(uint32_t first, int process)
+bool pool_exists(uint32_t first)
 {
-    const struct pool *pool = first < layout.node_count ? pools[first] : NULL;
-    return pool && (process == layout.self ? pool->members_here > 0 : find_remote(pool, process) != NULL);
+    return first < layout.node_count && pools[first];
 }
 
 // A listed member may be busy with its own mail. It keeps the nudge for later, and the next is tried.
@@ -111,35 +123,40 @@ static struct remote *choose_remote(const struct pool *pool)
     uint64_t share =
         pool->members_here || pool->remote_count > 1 ? 1 + (pool->own.count - free_here) / pool->members : DEEPEST_LOAN;
     struct remote *best = NULL;
+    struct remote *lost = NULL;
     bool all_lost = pool->members_here == 0;
     for (struct remote *remote = pool->remotes; remote < pool->remotes + pool->remote_count; remote++) {
+        if (remote->members == 0)
+            continue;
+        lost = remote;
         all_lost &= remote->is_lost;
         if (remote->is_lost || remote->lent >= remote->members * MIN(remote->depth, share))
             continue;
         if (!best || (uint64_t)remote->lent * best->members < (uint64_t)best->lent * remote->members)
             best = remote;
     }
-    return all_lost ? pool->remotes : best; // Sending to a lost process fails the call, with the cause.
+    return all_lost ? lost : best; // Sending to a lost process fails the call, with the cause.
 }
 
 static OUT_OF_LINE void lend(struct pool *pool)
 {
     for (struct remote *remote; (remote = choose_remote(pool));) {
         struct envelope *envelope = queue_pop(&pool->own);
+        int process = remote->process;
         remote->lent++;
         spin_unlock(&pool->lock);
-        message_envelope(remote->process, envelope);
+        message_envelope(process, envelope);
         spin_lock(&pool->lock);
     }
 }
 
-// Finds takers for what waits, and unlocks.
+// Finds takers for what waits, and unlocks. Waking comes first: it shows which of the listed members are not free.
 static void assign_and_unlock(struct pool *pool)
 {
-    if (pool->remote_count)
-        lend(pool);
     bool has_work = pool->own.count || pool->borrowed.count;
     struct thread *member = !pool->woken && pool->idle && has_work ? wake_idle(pool) : NULL;
+    if (pool->remote_count)
+        lend(pool);
     spin_unlock(&pool->lock);
     if (member)
         carrier_schedule(member);
@@ -171,6 +188,7 @@ static uint32_t batch_length(const struct pool *pool, const struct envelope_queu
     uint32_t cost = function ? PEEK(function->cost) : 0;
     if (cost == 0 || !pace_may_hold(cost))
         return 0;
+    // Half of a fair share, among the few members that can be drawing at once.
     uint32_t share = queue->count / (is_heavy(cost) ? 2 * MIN(pool->members_here, 4) : 1);
     return MIN(MIN(share, BATCH_SIZE), (uint32_t)(MAX(slice_left, 0) / slice_charge(cost)));
 }
@@ -239,8 +257,8 @@ HOT_LOOP bool pool_serve(struct thread *member)
 void pool_take_credits(uint32_t first, int process, uint32_t count, uint32_t cost)
 {
     struct pool *pool = pools[first];
-    struct remote *remote = find_remote(pool, process);
     spin_lock(&pool->lock);
+    struct remote *remote = remote_in(pool, process);
     remote->lent -= MIN(count, remote->lent);
     remote->depth = cost ? MIN(1 + LENT_WORK_NS / cost, DEEPEST_LOAN) : 1;
     assign_and_unlock(pool);
@@ -249,11 +267,26 @@ void pool_take_credits(uint32_t first, int process, uint32_t count, uint32_t cos
 void pools_forget_process(int process)
 {
     for (uint32_t first = 0; first < layout.node_count; first++) {
-        struct remote *remote = pools[first] ? find_remote(pools[first], process) : NULL;
-        if (remote) {
-            spin_lock(&pools[first]->lock);
-            remote->is_lost = true;
-            assign_and_unlock(pools[first]);
-        }
+        struct pool *pool = pools[first];
+        if (!pool)
+            continue;
+        spin_lock(&pool->lock);
+        remote_in(pool, process)->is_lost = true;
+        assign_and_unlock(pool);
+    }
+}
+
+void pools_follow_routes(int revived)
+{
+    for (uint32_t first = 0; first < layout.node_count; first++) {
+        struct pool *pool = pools[first];
+        if (!pool)
+            continue;
+        spin_lock(&pool->lock);
+        struct remote *remote = find_remote(pool, revived);
+        if (remote)
+            *remote = (struct remote){.process = revived, .depth = 1};
+        count_members(pool);
+        assign_and_unlock(pool);
     }
 }

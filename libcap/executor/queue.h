@@ -1,6 +1,7 @@
 // A queue of envelopes as an array, which can be read without following a pointer from each to the next.
 #pragma once
 
+#include "base/invariant.h"
 #include "schedule/envelope.h"
 
 struct envelope_queue {
@@ -39,6 +40,7 @@ static inline void queue_put_back(struct envelope_queue *queue, struct envelope 
 
 static inline struct envelope *queue_pop(struct envelope_queue *queue)
 {
+    INVARIANT(queue->count > 0, "a queue holds what is taken from it");
     struct envelope *envelope = *queue_at(queue, 0);
     queue->first++;
     queue->count--;

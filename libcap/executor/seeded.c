@@ -1,19 +1,21 @@
-#include "seeded.h"
+// The executor of --cap-seed. The calling thread runs everything, one function at a time, in an order drawn from the
+// seed, and every token that changes thread is packed and unpacked as if it changed process.
+//
+// When another OS thread resumes a ticket must not change the order. So only a ticket that one of the program's
+// functions has resumed may be drawn. The others are awaited, one at a time, when nothing else can happen.
 
+#include "base/float_mode.h"
+#include "kinds.h"
 #include "map/options.h"
 #include "queue.h"
-#include "schedule/interpreter.h"
+#include "schedule/function.h"
 #include "schedule/leaf.h"
 #include "wire/pack.h"
 
-#include <time.h>
-
 enum {
-    OVERTAKING_DEPTH = 32, // a token may start before this many that reached its thread earlier
-    TICKET_POLL_NS = 100000,
-    // A ticket is awaited when its turn comes, so that the order does not depend on who resumes it when. One that
-    // takes longer than this goes on whenever it is resumed.
-    TICKET_POLLS = 20000,
+    OVERTAKING_DEPTH = 32,    // A token may start before this many that reached its thread earlier.
+    PATIENCE_NS = 2000000000, // A slower ticket may be waiting for another, so it goes on whenever it is resumed.
+    OVERDUE_TURNS = 10000,    // A split that polls for a ticket's outcome leaves no moment when nothing can happen.
 };
 
 struct mailbox {
@@ -28,6 +30,11 @@ struct choice {
     cap_ticket *ticket;
 };
 
+struct choices {
+    struct choice *items;
+    size_t count, capacity;
+};
+
 // The lock is for programs that call, or resume tickets, from several threads of their own.
 static struct {
     pthread_mutex_t lock;
@@ -35,8 +42,11 @@ static struct {
     bool is_driven;
     uint64_t random;
     struct mailbox *mailboxes; // by node
-    struct choice *choices;
-    size_t choice_count, choice_capacity;
+    struct choices ready, deferred;
+    cap_ticket *awaited;
+    uint64_t awaited_until;
+    uint32_t turns_deferred;
+    bool functions_resume;
 } world = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
 // SplitMix64
@@ -48,7 +58,7 @@ static uint64_t draw(uint64_t bound)
     return (bits ^ bits >> 31) % bound;
 }
 
-void seeded_start(void)
+static void start(void)
 {
     world.random = options.seed;
     world.mailboxes = allocate_zeroed(layout.node_count, sizeof *world.mailboxes);
@@ -57,20 +67,27 @@ void seeded_start(void)
             station_init(&world.mailboxes[node].station, node);
 }
 
-static void add_choice(struct choice choice)
+static void add_choice(struct choices *choices, struct choice choice)
 {
-    if (world.choice_count == world.choice_capacity) {
-        world.choice_capacity = 2 * world.choice_capacity + 16;
-        world.choices = reallocate(world.choices, world.choice_capacity, sizeof *world.choices);
+    if (choices->count == choices->capacity) {
+        choices->capacity = 2 * choices->capacity + 16;
+        choices->items = reallocate(choices->items, choices->capacity, sizeof *choices->items);
     }
-    world.choices[world.choice_count++] = choice;
+    choices->items[choices->count++] = choice;
     pthread_cond_broadcast(&world.changed);
+}
+
+static struct choice take_choice(struct choices *choices, size_t position)
+{
+    struct choice choice = choices->items[position];
+    choices->items[position] = choices->items[--choices->count];
+    return choice;
 }
 
 static void list(struct mailbox *mailbox)
 {
     if (!mailbox->is_listed)
-        add_choice((struct choice){.mailbox = mailbox});
+        add_choice(&world.ready, (struct choice){.mailbox = mailbox});
     mailbox->is_listed = true;
 }
 
@@ -82,7 +99,7 @@ static uint32_t array_size(uint32_t first)
     return group->count;
 }
 
-void seeded_post(struct envelope *envelope)
+static void post(struct envelope *envelope)
 {
     pthread_mutex_lock(&world.lock);
     if (envelope->to_any)
@@ -95,16 +112,32 @@ void seeded_post(struct envelope *envelope)
     pthread_mutex_unlock(&world.lock);
 }
 
-void seeded_adopt(cap_ticket *ticket)
+static void defer(cap_ticket *ticket)
 {
     pthread_mutex_lock(&world.lock);
-    add_choice((struct choice){.ticket = ticket});
+    add_choice(&world.deferred, (struct choice){.ticket = ticket});
     pthread_mutex_unlock(&world.lock);
 }
 
-void seeded_notify(void)
+static void resume(cap_ticket *ticket)
+{
+    ticket_release(ticket);
+    pthread_mutex_lock(&world.lock);
+    for (size_t i = 0; activity.station && i < world.deferred.count; i++) {
+        if (world.deferred.items[i].ticket == ticket && !ticket_is_awaited(ticket)) {
+            add_choice(&world.ready, take_choice(&world.deferred, i));
+            world.functions_resume = true;
+            break;
+        }
+    }
+    pthread_cond_broadcast(&world.changed);
+    pthread_mutex_unlock(&world.lock);
+}
+
+static void raise_signal(signal_word *word)
 {
     pthread_mutex_lock(&world.lock);
+    atomic_store(word, 1);
     pthread_cond_broadcast(&world.changed);
     pthread_mutex_unlock(&world.lock);
 }
@@ -148,32 +181,85 @@ static void give_turn(struct mailbox *mailbox)
         list(mailbox);
 }
 
-static void await_ticket(cap_ticket *ticket)
+static void finish_ticket(cap_ticket *ticket)
 {
     pthread_mutex_unlock(&world.lock);
-    for (int polls = 0; polls < TICKET_POLLS && ticket_is_awaited(ticket); polls++)
-        nanosleep(&(struct timespec){.tv_nsec = TICKET_POLL_NS}, NULL);
     ticket_release(ticket);
     pthread_mutex_lock(&world.lock);
 }
 
-void seeded_run_until(const signal_word *word)
+// Returns false if there is nothing to do but wait.
+static bool take_step(void)
 {
+    if (!world.awaited && world.deferred.count && (!world.ready.count || ++world.turns_deferred > OVERDUE_TURNS)) {
+        world.awaited = take_choice(&world.deferred, draw(world.deferred.count)).ticket;
+        world.awaited_until = clock_ns() + (world.ready.count && world.functions_resume ? 0 : PATIENCE_NS);
+        world.turns_deferred = 0;
+    }
+    struct choice choice = {.ticket = world.awaited};
+    if (choice.ticket ? ticket_is_awaited(choice.ticket) && clock_ns() < world.awaited_until : !world.ready.count)
+        return false;
+    if (!choice.ticket)
+        choice = take_choice(&world.ready, draw(world.ready.count));
+    world.awaited = NULL;
+    world.is_driven = true;
+    if (choice.mailbox)
+        give_turn(choice.mailbox);
+    else
+        finish_ticket(choice.ticket);
+    world.is_driven = false;
+    return true;
+}
+
+static bool run_until(signal_word *word, uint64_t deadline)
+{
+    uint32_t callers_mode = float_mode_get();
     pthread_mutex_lock(&world.lock);
+    // One step comes first, so that a caller whose deadlines are always past still gets its call done.
     while (!atomic_load(word)) {
-        if (world.is_driven || world.choice_count == 0) {
-            pthread_cond_wait(&world.changed, &world.lock);
-            continue;
+        if (world.is_driven || !take_step()) {
+            struct timespec end = as_timespec(world.awaited ? MIN(world.awaited_until, deadline) : deadline);
+            pthread_cond_clockwait(&world.changed, &world.lock, CLOCK_MONOTONIC, &end);
         }
-        struct choice *drawn = &world.choices[draw(world.choice_count)], choice = *drawn;
-        *drawn = world.choices[--world.choice_count];
-        world.is_driven = true;
-        if (choice.mailbox)
-            give_turn(choice.mailbox);
-        else
-            await_ticket(choice.ticket);
-        world.is_driven = false;
+        if (deadline != NO_DEADLINE && clock_ns() >= deadline)
+            break;
     }
     pthread_cond_broadcast(&world.changed);
     pthread_mutex_unlock(&world.lock);
+    float_mode_adopt(callers_mode);
+    return atomic_load(word);
 }
+
+// No function is running: this is called between them.
+static void sweep(void (*then)(void *), void *context)
+{
+    for (uint32_t node = 0; node < layout.node_count; node++) {
+        struct mailbox *mailbox = &world.mailboxes[node];
+        if (!is_real_thread(&layout.nodes[node]))
+            continue;
+        station_sweep(&mailbox->station);
+        pthread_mutex_lock(&world.lock);
+        if (station_can_split(&mailbox->station))
+            list(mailbox);
+        pthread_mutex_unlock(&world.lock);
+    }
+    then(context);
+}
+
+// Every thread is here, whatever the routes say.
+static void ignore_routes(int process)
+{
+    (void)process;
+}
+
+const struct executor seeded_executor = {
+    .start = start,
+    .send = post,
+    .adopt_ticket = defer,
+    .resume_ticket = resume,
+    .sweep = sweep,
+    .forget_process = ignore_routes,
+    .follow_routes = ignore_routes,
+    .await = run_until,
+    .raise = raise_signal,
+};

@@ -14,21 +14,42 @@ struct sweep {
     void *context;
 };
 
-struct thread **threads;
+static struct {
+    _Atomic(struct thread *) *by_node;
+    _Alignas(CACHE_LINE) _Atomic uint32_t count;
+    spinlock making;
+} threads;
 
-uint32_t threads_create(void)
+void threads_open(void)
 {
-    uint32_t count = 0;
-    threads = allocate_zeroed(layout.node_count, sizeof *threads);
-    for (uint32_t node = 0; node < layout.node_count; node++) {
-        if (layout.nodes[node].type->member_count || layout.nodes[node].process != layout.self)
-            continue;
-        threads[node] = allocate_aligned(_Alignof(struct thread), sizeof(struct thread));
-        *threads[node] = (struct thread){.turn = TURN_MAIL};
-        station_init(&threads[node]->station, node);
-        count++;
+    threads.by_node = allocate_zeroed(layout.node_count, sizeof *threads.by_node);
+}
+
+static OUT_OF_LINE struct thread *make_thread(uint32_t node)
+{
+    INVARIANT(is_real_thread(&layout.nodes[node]), "only real threads get mail");
+    spin_lock(&threads.making);
+    struct thread *thread = PEEK(threads.by_node[node]);
+    if (!thread) {
+        thread = allocate_aligned(_Alignof(struct thread), sizeof *thread);
+        *thread = (struct thread){.turn = TURN_MAIL};
+        station_init(&thread->station, node);
+        atomic_fetch_add(&threads.count, 1);
+        atomic_store(&threads.by_node[node], thread);
     }
-    return count;
+    spin_unlock(&threads.making);
+    return thread;
+}
+
+struct thread *thread_at(uint32_t node)
+{
+    struct thread *thread = atomic_load_explicit(&threads.by_node[node], memory_order_acquire);
+    return LIKELY(thread) ? thread : make_thread(node);
+}
+
+uint32_t threads_count(void)
+{
+    return atomic_load(&threads.count);
 }
 
 static bool claim(struct thread *thread)
@@ -60,11 +81,12 @@ OUT_OF_LINE void threads_deliver(struct envelope *const *envelopes, uint32_t cou
     if (envelopes[0]->to_any)
         pool_offer(envelopes, count, from);
     else
-        thread_post(threads[envelopes[0]->to], envelopes, count);
+        thread_post(thread_at(envelopes[0]->to), envelopes, count);
 }
 
 static void take_mail(struct thread *thread)
 {
+    INVARIANT(!thread->inbox, "older mail is read first");
     struct envelope *first = NULL;
     for (struct lane *lane = thread->lanes; lane < thread->lanes + LANES; lane++) {
         struct envelope *envelope = PEEK(lane->newest) ? atomic_exchange(&lane->newest, NULL) : NULL;
@@ -152,6 +174,8 @@ bool thread_work(struct thread *thread)
 {
     bool is_idle;
     struct batch *batch = &this_carrier->batch;
+    INVARIANT(PEEK(thread->is_busy), "a thread is claimed before it runs");
+    INVARIANT(batch_is_empty(batch), "a batch is empty between turns");
     station_occupy(&thread->station);
     do {
         batch_open(batch);
@@ -167,13 +191,14 @@ void threads_sweep(void (*then)(void *), void *context)
     struct sweep *sweep = allocate_zeroed(1, sizeof *sweep);
     *sweep = (struct sweep){1, then, context};
     for (uint32_t node = 0; node < layout.node_count; node++) {
-        if (!threads[node])
+        struct thread *thread = atomic_load(&threads.by_node[node]);
+        if (!thread)
             continue;
         struct envelope *order = envelope_new(0);
         order->kind = ENVELOPE_SWEEP;
         order->token = sweep;
         atomic_fetch_add(&sweep->remaining, 1);
-        thread_post(threads[node], &order, 1);
+        thread_post(thread, &order, 1);
     }
     count_swept(sweep);
 }

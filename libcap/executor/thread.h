@@ -2,11 +2,12 @@
 // whichever carrier picks it up does its work until there is none or the carrier's time slice is spent.
 #pragma once
 
+#include "base/invariant.h"
 #include "schedule/interpreter.h"
 #include "sync.h"
 
 // Senders on different CPUs would fight over one cache line, so mail comes in lanes. A sender keeps to its lane, which
-// keeps its tokens in order.
+// keeps its tokens in order. Each lane costs every thread a cache line, and every look for mail a load.
 enum { LANES = 4 };
 
 struct lane {
@@ -30,11 +31,19 @@ struct thread {
     struct thread *next_idle; // the pool's, under its lock
 };
 
-// By node; NULL for high-level threads and those of other processes.
-extern struct thread **threads;
+// Read afresh each time: a lost thread may come back in another process.
+static inline int process_of(uint32_t node)
+{
+    return __atomic_load_n(&layout.nodes[node].process, __ATOMIC_RELAXED);
+}
 
-// Returns how many there are.
-uint32_t threads_create(void);
+void threads_open(void);
+
+// A real thread of this process. It is made when it is first asked for.
+struct thread *thread_at(uint32_t node);
+
+// How many have been made.
+uint32_t threads_count(void);
 
 // Takes one or more envelopes from one sender, the oldest first, to the thread or pool of this process that all of them
 // name. `from` is the sender's process. The array is read before anything else is sent.

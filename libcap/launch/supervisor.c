@@ -1,5 +1,6 @@
 #include "launch/supervisor.h"
 
+#include "base/os_thread.h"
 #include "launch/blame.h"
 #include "launch/exit_gate.h"
 #include "launch/output.h"

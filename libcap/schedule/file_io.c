@@ -1,5 +1,6 @@
 // cap_async_read and cap_async_write. Each takes a ticket, and a libuv loop on a thread of its own resumes it.
 
+#include "base/os_thread.h"
 #include "leaf.h"
 
 #include <stdio.h>

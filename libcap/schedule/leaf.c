@@ -185,6 +185,5 @@ void cap_resume(cap_ticket *ticket, const char *failure)
         die(STATUS_FAILED, "cap_resume is given a NULL ticket");
     if (failure && !atomic_exchange(&ticket->failed, true))
         fail_leaf(ticket->call, ticket->thread, ticket->function, format_text("%s", failure));
-    ticket_release(ticket);
-    send_now();
+    resume_ticket(ticket);
 }

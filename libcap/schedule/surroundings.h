@@ -16,6 +16,9 @@ void pace_end(struct function *function);
 // A leaf has returned with work outstanding. Sooner or later the executor calls ticket_release.
 void adopt_ticket(cap_ticket *ticket);
 
+// Has the executor release the hold that cap_resume gives up.
+void resume_ticket(cap_ticket *ticket);
+
 // Sends whatever is held back. For a thread that has advanced an envelope outside the executor.
 void send_now(void);
 

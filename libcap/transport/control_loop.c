@@ -1,4 +1,5 @@
 #include "transport/control_loop.h"
+#include "base/os_thread.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -145,7 +145,7 @@ void message_progress(uint32_t round, bool swept)
 static bool belongs_here(const struct envelope *envelope)
 {
     if (envelope->to_any)
-        return pool_works_in(envelope->to, layout.self);
+        return pool_exists(envelope->to);
     return (envelope->to == NO_NODE ? USER_PROCESS : layout.nodes[envelope->to].process) == layout.self;
 }
 
@@ -170,7 +170,7 @@ static bool receive_envelope(int from, struct reader *head, uint64_t bulk_size, 
 static bool receive_credits(int from, struct reader *head)
 {
     uint32_t first = get_32_bits(head), count = get_32_bits(head), cost = get_32_bits(head);
-    if (!read_whole(head) || !pool_works_in(first, from))
+    if (!read_whole(head) || !pool_exists(first))
         return false;
     pool_take_credits(first, from, count, cost);
     return true;

@@ -1,5 +1,6 @@
 // The links alone, with this file in place of the runtime: several threads of every process send seeded messages of
 // all shapes to every other process, which checks each byte and their order. It takes the usual --cap-* options.
+#include "base/os_thread.h"
 #include "check.h"
 #include "launch/launch.h"
 #include "map/layout.h"

@@ -1,5 +1,6 @@
 #include "launch/mpi/job.h"
 
+#include "base/os_thread.h"
 #include "launch/exit_gate.h"
 #include "launch/mpi/launcher.h"
 #include "map/machine.h"

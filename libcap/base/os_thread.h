@@ -1,0 +1,19 @@
+// The OS threads that the runtime starts: their stacks, their signals, and their share of a limited address space.
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+// The bytes of each one's stack, by `ulimit -s`. A worker takes on the user process's before it runs any function.
+size_t os_thread_stack_size(void);
+void os_thread_set_stack_size(size_t size);
+
+// How many stacks may be mapped under `ulimit -v`, so that the program keeps room for its data.
+size_t os_threads_that_fit(void);
+
+// Starts a detached thread that blocks asynchronous signals. Returns false if the system has no room for it.
+bool start_runtime_thread(const char *name, void *(*body)(void *), void *argument);
+
+// All signals but those that a thread brings on itself.
+sigset_t asynchronous_signals(void);

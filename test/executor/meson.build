@@ -1,0 +1,1 @@
+pytest_files += ['executor/test_surroundings.py', 'executor/test_turns.py']
