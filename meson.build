@@ -9,6 +9,19 @@ threads = dependency('threads')
 libm = cc.find_library('m')
 jansson = dependency('jansson', required: false)
 
+# objcopy and ar for the machine that the programs run on: the cross file's, or else the compiler's own.
+binary_tools = []
+foreach name : ['objcopy', 'ar']
+  tool = find_program(name)
+  if meson.is_cross_build() and tool.full_path() == find_program(name, native: true).full_path()
+    tool = find_program(run_command(cc.cmd_array(), '-print-prog-name=' + name, check: true).stdout().strip())
+  endif
+  binary_tools += tool
+endforeach
+
+# The runtime's threads outlive a dlclose, and point into the code and tables of whatever uses them.
+stay_loaded = '-Wl,-z,nodelete'
+
 # Each optional part enters itself here for the summary, built or not, with the Debian packages that it needs:
 #   parts += {'cap-life': {'option': 'life', 'packages': {'zlib1g-dev': zlib} + picture_packages}}
 parts = {}

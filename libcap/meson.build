@@ -20,21 +20,21 @@ subdir('launch')
 subdir('observe')
 
 # The runtime with its inner symbols in reach, for the unit tests.
-runtime_objects = static_library('caprt-objects', runtime_sources,
+runtime_objects = static_library('caprt-objects', runtime_sources, c_args: '-fno-lto',
   include_directories: runtime_include, dependencies: runtime_dependencies,
   gnu_symbol_visibility: 'hidden', pic: true)
 runtime_internals = declare_dependency(link_with: runtime_objects,
   include_directories: runtime_include, dependencies: runtime_dependencies)
 
-seal = [find_program('seal'), '@OUTPUT@', '@INPUT@', cc.cmd_array()]
+seal = [find_program('seal'), '@OUTPUT@', '@INPUT@', binary_tools, cc.cmd_array()]
 caprt_static = custom_target(input: runtime_objects, output: 'libcaprt.a', command: seal,
   install: true, install_dir: get_option('libdir'))
 caprt_shared = shared_library('caprt', link_whole: runtime_objects, dependencies: runtime_dependencies,
-  version: meson.project_version(), install: true)
+  link_args: stay_loaded, version: meson.project_version(), install: true)
 
 # ThreadSanitizer reports false races unless it sees the runtime's own atomics: `capc -fsanitize=thread` links this.
 if get_option('b_sanitize') == 'none' and cc.has_argument('-fsanitize=thread')
-  tsan_objects = static_library('caprt-tsan-objects', runtime_sources, c_args: ['-fsanitize=thread', '-O1', '-g1'],
+  tsan_objects = static_library('caprt-tsan-objects', runtime_sources, c_args: ['-fsanitize=thread', '-O1', '-g1', '-fno-lto'],
     include_directories: runtime_include, dependencies: runtime_dependencies,
     gnu_symbol_visibility: 'hidden', pic: true)
   custom_target(input: tsan_objects, output: 'libcaprt-tsan.a', command: seal,
@@ -42,8 +42,7 @@ if get_option('b_sanitize') == 'none' and cc.has_argument('-fsanitize=thread')
 endif
 
 caprt = declare_dependency(link_with: caprt_static, include_directories: public_include,
-  dependencies: runtime_dependencies)
+  dependencies: runtime_dependencies, link_args: stay_loaded)
 meson.override_dependency('caprt', caprt)
 
 install_subdir('include/cap', install_dir: get_option('includedir'))
-import('pkgconfig').generate(caprt_shared, name: 'caprt', description: 'The runtime of CAP for C')
