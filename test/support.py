@@ -14,6 +14,7 @@ SHARED = ROOT.parent / "shared"
 CAPC = BUILD / "capc" / "capc"
 SANITIZER = os.environ.get("TEST_SANITIZER", "none")
 SANITIZED = SANITIZER != "none"
+C23_CC = os.environ.get("TEST_C23_CC", "")  # a command, for $CC
 
 # One process and several, with fewer and more threads than CPUs.
 MAPS = [
@@ -24,6 +25,7 @@ MAPS = [
 ]
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the reference data in ../shared is absent")
+needs_c23 = pytest.mark.skipif(not C23_CC, reason="TEST_C23_CC does not name gcc 15 or later")
 
 # These deselect: the plain build runs the case, so it is not missing from the count.
 plain_build_only = pytest.mark.left_out_under()

@@ -5,9 +5,12 @@
 
 const char *escape_for_make(struct arena *arena, const char *path);
 
-// `target` is the output, unless the options name others.
-const char *rule_targets(struct options *options, const char *target);
-// The rule of a translation alone.
+// The rule of a translation alone. `target` is the output, unless the options name others.
 const char *translation_rule(struct options *options, const struct unit *unit, const char *target);
-// The C compiler's rule, with the .pc file and its headers in place of the generated file.
-const char *mend_rule(struct options *options, const struct unit *unit, const char *rule, const char *generated);
+
+// The C compiler's rules, with each .pc file and its headers in place of its translation.
+const char *mend_rules(struct options *options, const char *rules);
+// Does that to the files that the compiler has written.
+void mend_rule_files(struct options *options);
+// Whether the rules go to standard output instead.
+bool prints_rules(const struct options *options);

@@ -57,7 +57,7 @@ static bool explain_in_unit(struct unit *unit, const char *symbol, bool is_missi
 
 static void explain(struct options *options, const char *symbol, bool is_missing)
 {
-    for (const struct input *input = options->sources; input; input = input->next) {
+    for (const struct input *input = options->inputs; input; input = input->next) {
         if (input->unit && explain_in_unit(input->unit, symbol, is_missing)) {
             print_diagnostics(options, input->unit);
             return;
@@ -88,10 +88,17 @@ void explain_link_messages(struct options *options, const char *messages)
 {
     struct table explained = {0};
     struct text others = {0};
-    bool has_other_faults = false;
+    bool has_other_faults = false, is_linking = false;
     for (const char *rest = messages; *rest; rest += *rest == '\n') {
         const char *line = arena_copy(&options->arena, rest, strcspn(rest, "\n"));
         rest += strlen(line);
+        // The compiler's warnings come first. It says "In function", and the linker "in function".
+        is_linking |= strstr(line, ": in function ") || strstr(line, "undefined reference") ||
+                      strstr(line, "undefined symbol") || strstr(line, "multiple definition");
+        if (!is_linking) {
+            fprintf(stderr, "%s\n", line);
+            continue;
+        }
         const char *missing = strstr(line, "undefined "), *repeated = strstr(line, "multiple definition");
         const char *fault = missing ? missing : repeated, *symbol = fault ? symbol_in(&options->arena, fault) : NULL;
         has_other_faults |= fault && !symbol;

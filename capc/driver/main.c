@@ -13,8 +13,7 @@
 static bool analyse_input(struct options *options, struct input *input)
 {
     struct unit *unit = input->unit = NEW(&options->arena, struct unit);
-    unit->quote_folders = options->quote_folders;
-    unit->include_folders = options->include_folders;
+    set_search_path(&options->search, unit);
     struct source *source = load_source(&unit->arena, same(input->path, "-") ? "/dev/stdin" : input->path);
     if (!source)
         fail(STATUS_FAILURE, "cannot read '%s': %s", input->path, strerror(errno));
@@ -25,8 +24,8 @@ static bool analyse_input(struct options *options, struct input *input)
 static bool analyse_all(struct options *options)
 {
     bool is_sound = true;
-    for (struct input *input = options->sources; input; input = input->next)
-        if (has_extension(input->path, ".pc") || has_extension(input->path, ".ph") || options->mode >= MODE_EMIT_C)
+    for (struct input *input = options->inputs; input; input = input->next)
+        if (is_cap_source(input->path) || options->mode >= MODE_EMIT_C)
             is_sound &= analyse_input(options, input);
     return is_sound;
 }
@@ -34,7 +33,7 @@ static bool analyse_all(struct options *options)
 static bool emit_c(struct options *options)
 {
     struct arena *arena = &options->arena;
-    struct unit *unit = options->sources->unit;
+    struct unit *unit = options->inputs->unit;
     bool has_output = options->output && !same(options->output, "-");
     const char *name = has_output ? options->output : with_extension(arena, unit->source->path, ".c");
     struct text text = {0};
@@ -44,9 +43,11 @@ static bool emit_c(struct options *options)
         write_file(has_output ? name : "-", text.bytes, text.length);
     free(text.bytes);
     const struct dependency_options *dependencies = &options->dependencies;
-    if (is_sound && (dependencies->flag || dependencies->file)) {
+    const struct strings *files = &dependencies->files;
+    if (is_sound && (dependencies->is_wanted || files->count)) {
         const char *rule = translation_rule(options, unit, name);
-        write_file(dependencies->file ? dependencies->file : with_extension(arena, name, ".d"), rule, strlen(rule));
+        write_file(files->count ? files->items[files->count - 1] : with_extension(arena, name, ".d"), rule,
+                   strlen(rule));
     }
     return is_sound;
 }
@@ -54,7 +55,7 @@ static bool emit_c(struct options *options)
 static bool draw(struct options *options)
 {
     struct graph graph = {.choice = options->graph_choice, .nearest.wrong = options->graph_choice};
-    for (const struct input *input = options->sources; input; input = input->next)
+    for (const struct input *input = options->inputs; input; input = input->next)
         draw_unit(&graph, input->unit);
     const char *text = finish_graph(&graph, &options->arena);
     if (graph.choice && graph.operations.count == 0)
@@ -71,8 +72,7 @@ int main(int argc, char **argv)
     read_options(&options, argc, argv);
     if (!analyse_all(&options))
         return STATUS_FAILURE;
-    bool has_succeeded = options.mode == MODE_EMIT_C  ? emit_c(&options)
-                         : options.mode == MODE_GRAPH ? draw(&options)
-                                                      : build(&options);
-    return has_succeeded ? 0 : STATUS_FAILURE;
+    if (options.mode < MODE_EMIT_C)
+        return build(&options);
+    return (options.mode == MODE_EMIT_C ? emit_c(&options) : draw(&options)) ? 0 : STATUS_FAILURE;
 }

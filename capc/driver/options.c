@@ -35,11 +35,6 @@ static const char help[] = "Usage: capc [OPTION]... FILE...\n"
                            "  capc -g -Wall farm.pc kernels.c -o farm -lpng\n"
                            "  capc --graph farm.pc | dot -Tsvg > farm.svg\n";
 
-// The C compiler's options whose value may be the next word.
-static const char valued_flags[] = "-o -x -I -D -U -L -l -B -T -u -z -e -MF -MT -MQ -include -imacros -iquote -isystem "
-                                   "-idirafter -isysroot -iprefix -Xlinker -Xpreprocessor -Xassembler -Xclang -mllvm "
-                                   "--param --sysroot -target";
-
 void fail(int status, const char *format, ...)
 {
     va_list arguments;
@@ -58,105 +53,76 @@ static _Noreturn void print_and_exit(const char *text)
     exit(0);
 }
 
-// One option, whether its value was joined to it or came as the next word.
-struct flag {
-    const char *word, *next_word;
-};
-
-static const char *value_of(struct flag flag, const char *name)
+bool is_cap_source(const char *path)
 {
-    if (flag.next_word)
-        return same(flag.word, name) ? flag.next_word : NULL;
-    return starts_with(flag.word, name) ? flag.word + strlen(name) : NULL;
+    return has_extension(path, ".pc") || has_extension(path, ".ph");
 }
 
-static void add_flag(struct options *options, struct strings *list, struct flag flag)
+static void notice_mode(struct options *options, const char *name)
 {
-    strings_add(list, &options->arena, flag.word);
-    if (flag.next_word)
-        strings_add(list, &options->arena, flag.next_word);
-}
-
-static bool read_mode(struct options *options, const char *word)
-{
-    static const struct {
-        const char *flag;
-        enum mode mode;
-    } modes[] = {{"-c", MODE_OBJECT},       {"-S", MODE_ASSEMBLY},      {"-E", MODE_PREPROCESS},
-                 {"-M", MODE_DEPENDENCIES}, {"-MM", MODE_DEPENDENCIES}, {"-fsyntax-only", MODE_SYNTAX},
-                 {"--emit-c", MODE_EMIT_C}, {"--graph", MODE_GRAPH}};
-    if (starts_with(word, "--graph=")) {
-        options->graph_choice = strchr(word, '=') + 1;
-        word = "--graph";
-    }
-    for (size_t i = 0; i < COUNT_OF(modes); i++) {
-        if (!same(word, modes[i].flag))
-            continue;
-        if (modes[i].mode == MODE_DEPENDENCIES)
-            options->dependencies.flag = word;
-        if (modes[i].mode > options->mode) { // as with cc, the one that stops earliest wins
-            options->mode = modes[i].mode;
-            options->mode_flag = word;
+    static const char *const flags[] = {[MODE_LINK] = "",           [MODE_OBJECT] = "-c",
+                                        [MODE_ASSEMBLY] = "-S",     [MODE_SYNTAX] = "-fsyntax-only",
+                                        [MODE_PREPROCESS] = "-E",   [MODE_DEPENDENCIES] = "-M -MM",
+                                        [MODE_EMIT_C] = "--emit-c", [MODE_GRAPH] = "--graph"};
+    for (size_t mode = options->mode + 1; mode < COUNT_OF(flags); mode++) {
+        if (is_among(name, flags[mode])) {
+            options->mode = (enum mode)mode;
+            options->mode_flag = name;
         }
-        return true;
     }
-    return false;
 }
 
-static bool read_dependency_flag(struct options *options, struct flag flag)
+static void notice_preprocessor_flag(struct options *options, struct flag flag)
 {
     struct dependency_options *dependencies = &options->dependencies;
-    if (is_among(flag.word, "-MD -MMD"))
-        dependencies->flag = flag.word;
-    else if (same(flag.word, "-MP"))
-        dependencies->wants_phony_rules = true;
-    else if (value_of(flag, "-MF"))
-        dependencies->file = value_of(flag, "-MF");
-    else if (value_of(flag, "-MT"))
-        strings_add(&dependencies->targets, &options->arena, value_of(flag, "-MT"));
-    else if (value_of(flag, "-MQ"))
-        strings_add(&dependencies->targets, &options->arena, escape_for_make(&options->arena, value_of(flag, "-MQ")));
-    else
-        return false;
-    return true;
+    dependencies->is_wanted |= is_among(flag.name, "-M -MM -MD -MMD");
+    dependencies->wants_phony_rules |= same(flag.name, "-MP");
+    if (is_among(flag.name, "-MF -MD -MMD") && flag.value)
+        strings_add(&dependencies->files, &options->arena, flag.value);
+    if (is_among(flag.name, "-MT -MQ"))
+        strings_add(&dependencies->targets, &options->arena,
+                    same(flag.name, "-MQ") ? escape_for_make(&options->arena, flag.value) : flag.value);
+    if (is_among(flag.name, "-include -imacros") && is_cap_source(flag.value))
+        fail(STATUS_USAGE, "%s gives '%s' to the C compiler, which cannot read CAP: #include it in the source",
+             flag.name, flag.value);
+    options->omits_line_directives |= same(flag.name, "-P");
+    notice_search_flag(&options->search, &options->arena, flag);
+}
+
+static void notice_message_flag(struct options *options, const char *name)
+{
+    if (is_among(name, "-fdiagnostics-color -fdiagnostics-color=always -fcolor-diagnostics"))
+        options->in_colour = true;
+    if (is_among(name, "-fno-diagnostics-color -fdiagnostics-color=never -fno-color-diagnostics "
+                       "-fdiagnostics-plain-output"))
+        options->in_colour = false;
+    if (is_among(name, "-Werror -Wno-error") && !options->has_own_warning_choice)
+        options->fails_on_warnings = same(name, "-Werror");
+    options->hides_warnings |= same(name, "-w");
 }
 
 static void notice_compiler_flag(struct options *options, struct flag flag)
 {
-    const char *word = flag.word, *folder;
-    if ((folder = value_of(flag, "-iquote")))
-        strings_add(&options->quote_folders, &options->arena, folder);
-    if ((folder = value_of(flag, "-I")) || (folder = value_of(flag, "-isystem")) ||
-        (folder = value_of(flag, "-idirafter")))
-        strings_add(&options->include_folders, &options->arena, folder);
-    if (is_among(word, "-fdiagnostics-color -fdiagnostics-color=always -fcolor-diagnostics"))
-        options->in_colour = true;
-    if (is_among(word, "-fno-diagnostics-color -fdiagnostics-color=never -fno-color-diagnostics"))
-        options->in_colour = false;
-    options->sets_optimisation |= starts_with(word, "-O");
-    options->sanitizes_threads |= starts_with(word, "-fsanitize=") && strstr(word, "thread");
-    options->makes_library |= same(word, "-shared");
-    options->makes_side_files |=
-        is_among(word, "--coverage -ftest-coverage -fprofile-arcs -gsplit-dwarf -fstack-usage") ||
-        starts_with(word, "-fprofile-generate") || starts_with(word, "-fprofile-use");
-    options->omits_line_directives |= same(word, "-P");
-    options->hides_warnings |= same(word, "-w");
-}
-
-// clang warns of options that a stage does not use.
-static void pass_on(struct options *options, struct flag flag)
-{
-    const char *word = flag.word;
-    bool only_links = starts_with(word, "-l") || starts_with(word, "-L") || starts_with(word, "-Wl,") ||
-                      starts_with(word, "-static") || starts_with(word, "-fuse-ld") ||
-                      is_among(word, "-Xlinker -T -u -z -e -s -r -shared -rdynamic -pie -no-pie");
-    bool only_compiles = strchr("IDUi", word[1]) || starts_with(word, "-Wp,") || starts_with(word, "-Wa,") ||
-                         is_among(word, "-Xpreprocessor -Xassembler -Xclang -mllvm");
-    notice_compiler_flag(options, flag);
-    if (!only_links)
-        add_flag(options, &options->compile_flags, flag);
-    if (!only_compiles)
-        add_flag(options, &options->link_words, flag);
+    const char *name = flag.name;
+    if (same(name, "-o"))
+        options->output = flag.value;
+    if (same(name, "-dumpdir"))
+        options->dependencies.dump_folder = flag.value;
+    if (same(name, "-dumpbase"))
+        options->dependencies.dump_base = flag.value;
+    if (starts_with(name, "-ffile-prefix-map=") || starts_with(name, "-fdebug-prefix-map="))
+        strings_add(&options->prefix_maps, &options->arena, strchr(name, '=') + 1);
+    if (starts_with(name, "-fsanitize=") && strstr(name, "thread"))
+        options->sanitizes_threads = true;
+    if (starts_with(name, "-fno-sanitize=") && (strstr(name, "thread") || strstr(name, "all")))
+        options->sanitizes_threads = false;
+    options->sets_optimisation |= starts_with(name, "-O");
+    options->makes_library |= same(name, "-shared");
+    options->links_statically |= is_among(name, "-static -static-pie");
+    options->omits_libraries |= is_among(name, "-r -nostdlib -nodefaultlibs");
+    options->names_library |= same(name, "-l");
+    options->asks_compiler |= is_among(name, "-v -### -Xlinker --target-help") || starts_with(name, "-Wl,") ||
+                              starts_with(name, "-dump") || starts_with(name, "--help=") || strstr(name, "-print-");
 }
 
 // The C compiler has few long options, so one that is nearly capc's own is a slip.
@@ -172,79 +138,96 @@ static void reject_misspelt_option(const char *word)
         fail(STATUS_USAGE, "unknown option '%s'; did you mean '%s'?", word, guess.best);
 }
 
-static void read_flag(struct options *options, struct flag flag)
+// Returns whether the option is capc's own.
+static bool read_own_flag(struct options *options, const char *name)
 {
-    if (is_among(flag.word, "--help -h"))
+    if (is_among(name, "--help -h"))
         print_and_exit(help);
-    if (same(flag.word, "--version"))
+    if (same(name, "--version"))
         print_and_exit("capc " PROJECT_VERSION "\n");
-    if (read_mode(options, flag.word) || read_dependency_flag(options, flag))
-        return;
-    if (same(flag.word, "--verbose")) {
+    if (is_among(name, "--emit-c --graph")) {
+        notice_mode(options, name);
+    } else if (starts_with(name, "--graph=")) {
+        options->graph_choice = strchr(name, '=') + 1;
+        notice_mode(options, "--graph");
+    } else if (is_among(name, "-Werror=cap -Wno-error=cap")) {
+        options->has_own_warning_choice = true;
+        options->fails_on_warnings = same(name, "-Werror=cap");
+    } else if (same(name, "--verbose")) {
         options->is_verbose = true;
-    } else if (value_of(flag, "-o")) {
-        options->output = value_of(flag, "-o");
     } else {
-        reject_misspelt_option(flag.word);
-        pass_on(options, flag);
+        return false;
     }
-}
-
-static struct input *read_input(struct options *options, const char *path, const char *language)
-{
-    const char *extension = strrchr(base_name(path), '.');
-    options->input_count++;
-    strings_add(&options->link_words, &options->arena, path);
-    bool is_cap = has_extension(path, ".pc") || has_extension(path, ".ph");
-    if (!language && !is_cap && !(extension && is_among(extension, ".c .i .s .S .cc .cpp .cxx")))
-        return NULL;
-    struct input *input = NEW(&options->arena, struct input);
-    *input = (struct input){.path = path, .language = language, .link_position = options->link_words.count - 1};
-    options->source_count++;
-    return input;
+    return true;
 }
 
 static void check_inputs(const struct options *options)
 {
     bool only_translates = options->mode >= MODE_EMIT_C;
-    if (options->input_count == 0)
+    int source_count = 0;
+    if (!options->inputs && (only_translates || !(options->asks_compiler || options->names_library)))
         fail(STATUS_USAGE, "no input files");
-    if (options->mode != MODE_LINK && options->source_count < options->input_count)
-        fail(STATUS_USAGE, "%s takes sources, whose names end in .pc%s", options->mode_flag,
-             only_translates ? "" : " or .c");
-    if (options->mode == MODE_EMIT_C && options->source_count > 1)
-        fail(STATUS_USAGE, "--emit-c translates one file at a time");
-    if (options->mode != MODE_LINK && options->mode != MODE_GRAPH && options->output && options->source_count > 1)
-        fail(STATUS_USAGE, "with %s, -o can name the output of only one source", options->mode_flag);
-    if (options->output &&
-        (has_extension(options->output, ".pc") || has_extension(options->output, ".ph") || !*options->output))
+    if (options->output && (is_cap_source(options->output) || !*options->output))
         fail(STATUS_USAGE, "'%s' is no name for an output: -o comes before the file to write", options->output);
-    for (const struct input *input = options->sources; input; input = input->next) {
+    for (const struct input *input = options->inputs; input; input = input->next) {
+        bool is_source = is_cap_source(input->path) || has_extension(input->path, ".c") || input->language;
+        source_count += is_source;
+        if (only_translates && !is_source)
+            fail(STATUS_USAGE, "%s takes sources, whose names end in .pc", options->mode_flag);
         if (has_extension(input->path, ".ph") && options->mode != MODE_SYNTAX)
             fail(STATUS_USAGE, "'%s' is a header: #include it in a .pc file", input->path);
         if (options->output && is_same_file(input->path, options->output))
             fail(STATUS_USAGE, "the output '%s' would replace the input", options->output);
     }
+    if (options->mode == MODE_EMIT_C && source_count > 1)
+        fail(STATUS_USAGE, "--emit-c translates one file at a time");
+    if (options->mode != MODE_LINK && options->mode != MODE_SYNTAX && !only_translates && options->output &&
+        source_count > 1)
+        fail(STATUS_USAGE, "with %s, -o can name the output of only one source", options->mode_flag);
+}
+
+static void read_flags(struct options *options, const char *const *words, struct strings *preprocessor_words)
+{
+    struct arena *arena = &options->arena;
+    struct input **last = &options->inputs;
+    for (const char *language = NULL; words && *words;) {
+        struct flag flag = take_flag(arena, &words, false);
+        if (!flag.name) {
+            *last = NEW(arena, struct input);
+            **last =
+                (struct input){.path = flag.value, .language = language, .position = options->compiler_words.count};
+            last = &(*last)->next;
+        } else if (read_own_flag(options, flag.name)) {
+            continue;
+        } else if (same(flag.name, "-x")) {
+            language = same(flag.value, "none") ? NULL : flag.value;
+        } else if (same(flag.name, "-Xpreprocessor")) {
+            strings_add(preprocessor_words, arena, flag.value);
+        } else if (starts_with(flag.name, "-Wp,")) {
+            add_pieces(preprocessor_words, arena, flag.name + strlen("-Wp,"), ",");
+        } else {
+            reject_misspelt_option(flag.name);
+            notice_mode(options, flag.name);
+            notice_preprocessor_flag(options, flag);
+            notice_message_flag(options, flag.name);
+            notice_compiler_flag(options, flag);
+        }
+        for (int i = 0; i < flag.words.count; i++)
+            strings_add(&options->compiler_words, arena, flag.words.items[i]);
+    }
 }
 
 void read_options(struct options *options, int count, char **words)
 {
-    const char *language = NULL, *terminal = getenv("TERM"), *no_colour = getenv("NO_COLOR");
-    struct input **last = &options->sources;
+    const char *terminal = getenv("TERM"), *no_colour = getenv("NO_COLOR");
     options->in_colour = isatty(STDERR_FILENO) && !(no_colour && *no_colour) && !(terminal && same(terminal, "dumb"));
-    for (int i = 1; i < count; i++) {
-        struct flag flag = {words[i], NULL};
-        if (*flag.word != '-' || !flag.word[1]) {
-            if ((*last = read_input(options, flag.word, language)))
-                last = &(*last)->next;
-            continue;
-        }
-        if (is_among(flag.word, valued_flags) && !(flag.next_word = words[++i]))
-            fail(STATUS_USAGE, "%s needs a value", flag.word);
-        if (value_of(flag, "-x"))
-            language = same(value_of(flag, "-x"), "none") ? NULL : value_of(flag, "-x");
-        else
-            read_flag(options, flag);
+    struct strings given = {.items = (const char **)words + 1, .count = count - 1}, preprocessor_words = {0};
+    options->has_response_file = expand_response_files(&options->arena, &given);
+    read_flags(options, given.items, &preprocessor_words);
+    for (const char *const *rest = preprocessor_words.items; rest && *rest;) {
+        struct flag flag = take_flag(&options->arena, &rest, true);
+        if (flag.name)
+            notice_preprocessor_flag(options, flag);
     }
     check_inputs(options);
 }

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -79,31 +80,39 @@ void add_runtime_library(struct options *options, const struct toolchain *toolch
         library = checked;
     if (!is_file(library))
         fail(STATUS_FAILURE, "the runtime library '%s' is missing", library);
+    strings_add(command, arena, "-Xlinker"); // so that no -x applies to it
     strings_add(command, arena, library);
-    if (options->makes_library)
-        strings_add(command, arena, arena_format(arena, "-Wl,-rpath,%s", toolchain->library_folder));
-    add_words(command, arena, RUNTIME_LIBRARIES);
+    if (options->makes_library) {
+        add_words(command, arena, STAY_LOADED " -Xlinker");
+        strings_add(command, arena, arena_format(arena, "-rpath=%s", toolchain->library_folder));
+    }
+    add_words(command, arena, options->links_statically ? STATIC_LIBRARIES : RUNTIME_LIBRARIES);
 }
 
-bool run_command(const struct options *options, const struct strings *command, const char *error_path)
+static void redirect(posix_spawn_file_actions_t *actions, int descriptor, const char *path)
 {
-    for (int i = 0; options->is_verbose && i < command->count; i++)
-        fprintf(stderr, "%s%c", command->items[i], i + 1 < command->count ? ' ' : '\n');
+    if (path)
+        posix_spawn_file_actions_addopen(actions, descriptor, path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+}
+
+int run_command(const struct strings *command, const char *output_path, const char *error_path)
+{
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    if (error_path)
-        posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, error_path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    redirect(&actions, STDOUT_FILENO, output_path);
+    redirect(&actions, STDERR_FILENO, error_path);
+    signal(SIGCHLD, SIG_DFL); // if it was ignored, there would be no status to wait for
     pid_t child;
     int cause = posix_spawnp(&child, command->items[0], &actions, NULL, (char *const *)command->items, environ);
     posix_spawn_file_actions_destroy(&actions);
+    int status = 0;
+    while (!cause && waitpid(child, &status, 0) < 0)
+        cause = errno == EINTR ? 0 : errno;
     if (cause)
-        fail(STATUS_FAILURE, "cannot run the C compiler '%s': %s; install it, or name another in $CC",
-             command->items[0], strerror(cause));
-    int status;
-    while (waitpid(child, &status, 0) < 0)
-        if (errno != EINTR)
-            fail(STATUS_FAILURE, "lost track of '%s': %s", command->items[0], strerror(errno));
-    if (WIFSIGNALED(status))
-        fail(STATUS_FAILURE, "'%s' was stopped by a signal: %s", command->items[0], strsignal(WTERMSIG(status)));
-    return WEXITSTATUS(status) == 0;
+        fprintf(stderr, "capc: error: cannot run the C compiler '%s': %s; install it, or name another in $CC\n",
+                command->items[0], strerror(cause));
+    else if (WIFSIGNALED(status))
+        fprintf(stderr, "capc: error: '%s' was stopped by a signal: %s\n", command->items[0],
+                strsignal(WTERMSIG(status)));
+    return cause || WIFSIGNALED(status) ? STATUS_FAILURE : WEXITSTATUS(status);
 }

@@ -14,5 +14,5 @@ struct toolchain find_toolchain(struct arena *arena);
 struct strings start_command(struct options *options);
 void add_runtime_library(struct options *options, const struct toolchain *toolchain, struct strings *command);
 
-// Returns whether the command succeeded. With a path, its standard error goes to that file.
-bool run_command(const struct options *options, const struct strings *command, const char *error_path);
+// Returns the command's status. Its standard output and error go to the files, where those are not NULL.
+int run_command(const struct strings *command, const char *output_path, const char *error_path);

@@ -161,7 +161,7 @@ def test_operations_in_a_shared_library(folder):
 def test_coverage_counts_the_lines_of_the_source(folder):
     run(CAPC, "--coverage", "-O0", "farm.pc", "-o", "farm", env={"CC": "gcc"})
     run("./farm", "--cap-threads", "1")
-    assert "100:   23:    result = cap_new" in run("gcov", "-t", "farm-farm.gcda").stdout
+    assert "100:   23:    result = cap_new" in run("gcov", "-t", *folder.glob("*.gcda")).stdout
 
 
 needs_tsan_runtime = pytest.mark.skipif(not (BUILD / "libcap/libcaprt-tsan.a").exists(),
