@@ -17,7 +17,8 @@ runtime_sources = files(
 subdir('map')
 subdir('transport')
 subdir('launch')
-subdir('observe')
+subdir('record')
+subdir('report')
 
 # The runtime with its inner symbols in reach, for the unit tests.
 runtime_objects = static_library('caprt-objects', runtime_sources, c_args: '-fno-lto',

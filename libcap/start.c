@@ -5,6 +5,8 @@
 #include "executor/executor.h"
 #include "launch/launch.h"
 #include "map/options.h"
+#include "record/observe.h"
+#include "report/report.h"
 #include "schedule/window.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // The end of a run: compares each worker's clock with ours, collects its observations, dismisses it, and sees it go.
 #include "launch/staff.h"
 #include "map/layout.h"
-#include "observe/observe.h"
+#include "record/observe.h"
 
 enum {
     PINGS = 8,

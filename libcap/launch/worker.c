@@ -6,7 +6,7 @@
 #include "launch/origin.h"
 #include "map/layout.h"
 #include "map/options.h"
-#include "observe/observe.h"
+#include "record/observe.h"
 #include "transport/hosts.h"
 #include "transport/tcp/mesh.h"
 #include "transport/traffic.h"

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "map/layout.h"
-#include "observe/observe.h"
 #include "program.h"
+#include "record/observe.h"
 #include "tokens/token.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "check.h"
 #include "map/options.h"
 #include "map/sample.h"
-#include "observe/replay.h"
+#include "report/replay.h"
 
 #include <stdlib.h>
 

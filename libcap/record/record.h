@@ -70,3 +70,7 @@ extern uint64_t recording_origin;
 // Functions may still be running: they add records, but the rest is a copy.
 struct recording recording_snapshot(void);
 struct callers callers_snapshot(void);
+
+// In the user process: what a worker has exported, on this process's clock.
+struct recording recording_imported(int process);
+bool is_known(uint32_t thread, uint32_t function);

@@ -1,7 +1,7 @@
 // The whole run, as the user process sees it at exit: every process's recording, on one clock.
 #pragma once
 
-#include "record.h"
+#include "record/record.h"
 
 #define NO_RECORD UINT32_MAX
 

@@ -33,6 +33,7 @@ struct track {
     struct claim claim;
 };
 
+bool observing;
 uint64_t recording_origin;
 
 static atomic_bool started;

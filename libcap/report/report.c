@@ -1,5 +1,5 @@
 // The observers' start and end in the user process, and their files, which appear whole or not at all.
-#include "observe.h"
+#include "report.h"
 
 #include "map/layout.h"
 #include "map/options.h"
@@ -12,8 +12,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-bool observing;
 
 struct output {
     const char *option;

@@ -23,9 +23,6 @@ struct event {
     event_id cause, second_cause;
 };
 
-// Before main, in the user process: refuses an output file that cannot be written, and starts the clock.
-void observe_prepare(void);
-
 // In each process, once the layout is known and before any function runs.
 void observe_start(void);
 
@@ -47,6 +44,3 @@ void observe_send(int process, uint64_t bytes);
 size_t observe_export(void *chunk, size_t capacity);
 void observe_import(int process, const void *chunk, size_t size);
 void observe_align(int process, int64_t offset);
-
-// At exit, in the user process, after launch_finish: prints and writes what was asked for.
-void observe_finish(void);

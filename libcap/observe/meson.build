@@ -1,6 +1,0 @@
-report_page = custom_target(input: ['page/report.html', 'page/report.css', 'page/common.js', 'page/timeline.js',
-                                    'page/report.js'],
-  output: 'page.c', command: [find_program('embed'), '@INPUT@'], capture: true)
-
-runtime_sources += [report_page] + files('cpu_time.c', 'gather.c', 'observe.c', 'record.c', 'replay.c', 'report.c',
-                                         'stats.c', 'text.c', 'timeline.c', 'trace.c', 'verdict.c')

@@ -1,0 +1,1 @@
+runtime_sources += files('cpu_time.c', 'record.c', 'transfer.c')
