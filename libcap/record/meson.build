@@ -1,1 +1,1 @@
-runtime_sources += files('cpu_time.c', 'record.c', 'transfer.c')
+runtime_sources += files('cpu_time.c', 'incidents.c', 'record.c', 'transfer.c')

@@ -31,6 +31,8 @@ struct claim {
 struct track {
     struct live_tally *_Atomic tallies;
     struct claim claim;
+    counter running_since; // 0 between functions
+    _Atomic uint32_t running;
 };
 
 bool observing;
@@ -147,12 +149,22 @@ static void count(counter *total, uint64_t amount)
     atomic_store_explicit(total, atomic_load_explicit(total, memory_order_relaxed) + amount, memory_order_relaxed);
 }
 
+uint64_t observe_begin(uint32_t thread, const struct function *function)
+{
+    struct track *track = track_of(thread);
+    uint64_t now = clock_ns();
+    atomic_store_explicit(&track->running, function->number, memory_order_relaxed);
+    atomic_store_explicit(&track->running_since, now, memory_order_release);
+    return now;
+}
+
 event_id observe_function(const struct event *event)
 {
     uint64_t busy = event->end - event->start;
     struct cpu_time time = options.report ? cpu_time_of_function(busy) : (struct cpu_time){busy, 0};
     struct track *track = track_of(event->thread);
     struct live_tally *tally = tally_of(track, event->function->number);
+    atomic_store_explicit(&track->running_since, 0, memory_order_relaxed);
     count(&tally->runs, 1);
     count(&tally->bytes, event->bytes);
     count(&tally->busy, busy);
@@ -168,20 +180,46 @@ event_id observe_function(const struct event *event)
         .function = event->function->number,
         .computing = (float)time.computing,
         .blocked = (float)time.blocked,
+        .indices = (uint32_t)MIN(event->indices, UINT32_MAX),
+        .role = (uint8_t)event->role,
         .flags = (event->any_thread ? CAME_THROUGH_ANY : 0) | (event->flow_control ? HAS_FLOW_CONTROL : 0),
     };
     return add_record(&track->claim, RECORD_FUNCTION, &record);
 }
 
-event_id observe_join(uint32_t thread, event_id last_split, event_id last_merge)
+// Events between functions
+
+static THREAD_LOCAL struct claim own_claim;
+
+static event_id add_moment(enum record_kind kind, struct record record)
 {
-    uint64_t now = clock_ns();
-    struct record record = {.start = now,
-                            .end = now,
-                            .cause = (uint32_t)last_split,
-                            .second_cause = (uint32_t)last_merge,
-                            .thread = thread};
-    return add_record(&track_of(thread)->claim, RECORD_JOIN, &record);
+    if (!records)
+        return 0;
+    record.end = clock_ns();
+    record.start = record.start ? record.start : record.end;
+    return add_record(&own_claim, kind, &record);
+}
+
+event_id observe_join(uint32_t thread, event_id first, event_id second)
+{
+    if (!first || !second || first == second)
+        return first ? first : second;
+    return add_moment(RECORD_JOIN,
+                      (struct record){.cause = (uint32_t)first, .second_cause = (uint32_t)second, .thread = thread});
+}
+
+event_id observe_wait(uint32_t thread, const struct function *function, event_id leaf, uint64_t since)
+{
+    return add_moment(
+        RECORD_WAIT,
+        (struct record){.start = since, .cause = (uint32_t)leaf, .thread = thread, .function = function->number});
+}
+
+event_id observe_mark(enum mark mark, uint32_t thread, event_id cause, uint64_t number)
+{
+    return add_moment(
+        RECORD_MARK,
+        (struct record){.number = number, .cause = (uint32_t)cause, .thread = thread, .role = (uint8_t)mark});
 }
 
 void observe_send(int process, uint64_t bytes)

@@ -13,24 +13,29 @@ enum record_kind {
     RECORD_NONE,     // not written, or not yet
     RECORD_FUNCTION, // a leaf, split or merge
     RECORD_JOIN,     // takes no time, and waits for both causes
-    RECORD_OUTSIDE,  // what one of the program's own threads did before a call
+    RECORD_WAIT,     // from a leaf's return to its last cap_resume
+    RECORD_MARK,
+    RECORD_OUTSIDE, // what one of the program's own threads did before a call
     RECORD_CALL,
 };
 
-enum { CAME_THROUGH_ANY = 1, HAS_FLOW_CONTROL = 2 };
+enum { CAME_THROUGH_ANY = 1, HAS_FLOW_CONTROL = 2, CUT_SHORT = 4 };
 
-// The records of one thread are in the order in which they ran.
+// The functions of one thread are in the order in which they ran.
 struct record {
     uint64_t start, end;
     union {
         uint64_t bytes;
+        uint64_t number;                // of a mark
         const cap_rt_operation *called; // of a call; only the user process has those
     };
     uint32_t cause, second_cause;
     uint32_t thread; // a node; for a call and what came before it, which of the program's own threads
     uint32_t function;
     float computing, blocked; // the rest of its time went in waiting for a CPU
+    uint32_t indices;
     uint8_t flags;
+    uint8_t role;         // an event_role, or a mark
     _Atomic uint8_t kind; // written last
 };
 
@@ -64,12 +69,24 @@ struct callers {
     uint64_t in_calls; // the time with at least one call in progress
 };
 
+enum { MAX_INCIDENTS = 100 }; // more than a reader wants to see; the rest are only counted
+
+struct incidents {
+    uint64_t count;
+    struct incident {
+        enum incident_kind kind;
+        uint64_t time;
+        char *text;
+    } first[MAX_INCIDENTS];
+};
+
 // When the program started, by the user process's clock.
 extern uint64_t recording_origin;
 
 // Functions may still be running: they add records, but the rest is a copy.
 struct recording recording_snapshot(void);
 struct callers callers_snapshot(void);
+struct incidents incidents_snapshot(void);
 
 // In the user process: what a worker has exported, on this process's clock.
 struct recording recording_imported(int process);

@@ -99,7 +99,7 @@ static void put_arrow(struct writer *writer, uint32_t id, const struct record *f
 static void put_record(struct writer *writer, const struct run *run, uint32_t number)
 {
     const struct record *record = run_record(run, number);
-    if (!record || record->kind == RECORD_JOIN)
+    if (!record || (record->kind != RECORD_FUNCTION && !is_callers(record)))
         return;
     if (record->kind == RECORD_FUNCTION) {
         put_slice(writer, writer->openings[record->function], record);
@@ -110,7 +110,7 @@ static void put_record(struct writer *writer, const struct run *run, uint32_t nu
         free(opening);
     }
     const struct record *cause = run_record(run, run_find(run, record->cause));
-    if (cause && cause->kind == RECORD_JOIN)
+    if (cause && (cause->kind == RECORD_JOIN || cause->kind == RECORD_WAIT))
         cause = run_record(run, run_find(run, cause->cause));
     if (cause && (cause->thread != record->thread || is_callers(cause) != is_callers(record)))
         put_arrow(writer, number, cause, record);

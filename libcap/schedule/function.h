@@ -21,7 +21,7 @@ static inline void function_begin(struct function *function, call_id call)
     activity.function = function;
     activity.call = call;
     if (UNLIKELY(observing))
-        activity.start = clock_ns();
+        activity.start = observe_begin(activity.station->node, function);
 }
 
 // Just before function_end: records this run, given the event's bytes, flags and causes.

@@ -14,6 +14,7 @@ struct cap_ticket {
     const struct function *function;
     struct envelope *envelope; // still with the input
     void *output;
+    uint64_t returned_at; // when observing
     struct cap_ticket *next, **link;
 };
 
@@ -90,6 +91,7 @@ static void run_leaf_with(struct station *station, struct envelope *envelope, co
     activity.held = NULL;
     ticket->envelope = envelope;
     ticket->output = output;
+    ticket->returned_at = UNLIKELY(observing) ? clock_ns() : 0;
     if (!succeeded)
         atomic_store(&ticket->failed, true);
     adopt_ticket(ticket);
@@ -166,6 +168,9 @@ OUT_OF_LINE void ticket_release(cap_ticket *ticket)
 {
     if (atomic_fetch_sub(&ticket->holds, 1) > 1)
         return;
+    if (UNLIKELY(observing))
+        ticket->envelope->cause =
+            observe_wait(ticket->thread, ticket->function, ticket->envelope->cause, ticket->returned_at);
     finish_leaf(ticket->envelope, ticket->output, !atomic_load(&ticket->failed));
     pthread_mutex_lock(&outstanding.lock);
     if ((*ticket->link = ticket->next))
