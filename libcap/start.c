@@ -7,7 +7,10 @@
 #include "map/options.h"
 #include "record/observe.h"
 #include "report/report.h"
+#include "schedule/function.h"
 #include "schedule/window.h"
+#include "transport/transport.h"
+#include "wire/messages.h"
 
 #include <stdlib.h>
 
@@ -54,6 +57,8 @@ void cap_start(int *argc, char ***argv)
         return;
     program_link();
     batches_prepare();
+    transport_handlers = (struct transport_handlers){.receive = runtime_receive, .process_lost = runtime_process_lost};
+    launch_handlers.current_work = runtime_current_work;
     struct launch_role role = launch_prepare();
     is_worker = role.is_worker;
     if (is_worker) {

@@ -18,3 +18,6 @@ void recovery_begin(int lost, uint32_t round, call_id abandoned, const char *tex
 
 // In the user process.
 void recovery_note_progress(int process, uint32_t round, bool swept);
+
+// For transport_handlers.
+void runtime_process_lost(int process, const char *text);

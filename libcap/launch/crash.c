@@ -48,7 +48,7 @@ static void describe_crash(int number, const siginfo_t *cause)
     const char *thread, *function;
     add(&text, "crashed with ");
     add(&text, is_stack_overflow(number, cause) ? "SIGSEGV (stack overflow)" : describe_signal(number));
-    if (runtime_current_work(&thread, &function)) {
+    if (launch_handlers.current_work && launch_handlers.current_work(&thread, &function)) {
         add(&text, " in ");
         add(&text, function);
         add(&text, " on thread ");
@@ -90,7 +90,7 @@ void crash_print(const char *text, size_t size)
 void crash_print_if_at_work(const char *text, size_t size)
 {
     const char *thread, *function;
-    if (runtime_current_work(&thread, &function))
+    if (launch_handlers.current_work && launch_handlers.current_work(&thread, &function))
         crash_print(text, size);
 }
 

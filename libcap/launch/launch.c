@@ -16,6 +16,8 @@
 #include "map/layout.h"
 #include "map/machine.h"
 
+struct launch_handlers launch_handlers;
+
 static const struct site *ranks;
 
 struct launch_role launch_prepare(void)

@@ -27,7 +27,10 @@ void launch_finish(void);
 // Each carrier calls this when it starts, so that a crash on it can be reported even when its stack has overflowed.
 void launch_enter_thread(void);
 
-// What this floor asks of the runtime
+// What the floors above register before launch_prepare. Any may be NULL.
+struct launch_handlers {
+    // The thread and function that the calling OS thread is running, or false. Safe in a signal handler.
+    bool (*current_work)(const char **thread, const char **function);
+};
 
-// The thread and function that the calling OS thread is running, or false. Safe in a signal handler.
-bool runtime_current_work(const char **thread, const char **function);
+extern struct launch_handlers launch_handlers;

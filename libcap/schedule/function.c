@@ -1,7 +1,6 @@
 #include "function.h"
 
 #include "cancel.h"
-#include "launch/launch.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

@@ -42,3 +42,6 @@ static inline bool function_end(void)
 
 // cap_fail on the running function's behalf, at its own line.
 #define FAIL_FUNCTION(...) cap_rt_fail(activity.function->operation->file, activity.function->line, __VA_ARGS__)
+
+// For launch_handlers.
+bool runtime_current_work(const char **thread, const char **function);

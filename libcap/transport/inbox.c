@@ -66,7 +66,7 @@ static size_t deliver_message(struct link *link, const char *bytes, size_t size)
         memcpy(&bulk_size, bytes + sizeof word, sizeof bulk_size);
 
     struct bulk *bulk = NULL;
-    if (!runtime_receive(link->process, bytes + start, head_size, bulk_size, &bulk))
+    if (!transport_handlers.receive(link->process, bytes + start, head_size, bulk_size, &bulk))
         return refuse(link);
     if (bulk_size == 0)
         return end;

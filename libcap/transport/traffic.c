@@ -26,6 +26,7 @@ static struct {
     atomic_bool asleep;
 } traffic;
 
+struct transport_handlers transport_handlers;
 struct doorbell own_doorbell = {&traffic.asleep, -1};
 
 void traffic_start(int process_count, void (*on_break)(int process, const char *cause))
@@ -116,7 +117,7 @@ static void serve_drops(void)
         char *loss = atomic_exchange(&peer->loss, NULL);
         close_if_dropped(peer->link);
         if (loss && !atomic_load(&traffic.ignoring_losses))
-            runtime_process_lost(process, loss);
+            transport_handlers.process_lost(process, loss);
         free(loss);
     }
 }

@@ -13,7 +13,7 @@ void traffic_add_link(struct link *link);
 // Sends heartbeats, and breaks the links that have been silent for `limit` calls.
 void traffic_tick(int limit);
 
-// Drops the link, and has the next transport_poll call runtime_process_lost. Takes over `text`.
+// Drops the link, and has the next transport_poll call the `process_lost` handler. Takes over `text`.
 void traffic_report_loss(int process, char *text);
 
 // Orders the calling thread after all that was done before a message left. A worker is dismissed only after that, but

@@ -42,17 +42,19 @@ bool transport_poll(void);
 void transport_wait(void);
 void transport_interrupt(void);
 
-// Closes the link to a lost process. Called from runtime_receive, it ensures that no further message of that process
-// arrives. Unfinished bulk is given up by the end of the next transport_poll.
+// Closes the link to a lost process. Called from the `receive` handler, it ensures that no further message of that
+// process arrives. Unfinished bulk is given up by the end of the next transport_poll.
 void transport_drop(int process);
 
-// What this floor asks of the runtime
+// What the floors above register before the processes are launched.
+struct transport_handlers {
+    // Takes a message. If `bulk_size` is not 0, sets `*bulk` to pieces of that total size for the link to fill.
+    // The head is not aligned. Returns false if the message is malformed. It may send. Calls are never concurrent.
+    bool (*receive)(int from, const void *head, size_t head_size, uint64_t bulk_size, struct bulk **bulk);
+    // In the user process, once for each process that is lost. `text` names the process, its host and the cause.
+    // It runs inside transport_poll, after the link is closed, and may send or exit.
+    // A worker that loses its link to another worker tells the user process, which ends one of the two.
+    void (*process_lost)(int process, const char *text);
+};
 
-// Takes a message. If `bulk_size` is not 0, sets `*bulk` to pieces of that total size for the link to fill.
-// The head is not aligned. Returns false if the message is malformed. It may send. Calls are never concurrent.
-bool runtime_receive(int from, const void *head, size_t head_size, uint64_t bulk_size, struct bulk **bulk);
-
-// In the user process, once for each process that is lost. `text` names the process, its host and the cause.
-// It runs inside transport_poll, after the link is closed, and may send or exit.
-// A worker that loses its link to another worker tells the user process, which ends one of the two.
-void runtime_process_lost(int process, const char *text);
+extern struct transport_handlers transport_handlers;

@@ -16,3 +16,7 @@ void message_cancel(call_id call);
 // The user process tells all the others of a loss, and each answers twice (calls/recovery.h).
 void message_loss(int lost, uint32_t round, call_id abandoned, const char *text);
 void message_progress(uint32_t round, bool swept);
+
+// For transport_handlers.
+struct bulk;
+bool runtime_receive(int from, const void *head, size_t head_size, uint64_t bulk_size, struct bulk **bulk);

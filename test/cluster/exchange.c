@@ -118,7 +118,7 @@ static void send_message(int to, struct label label)
         transport_flush();
 }
 
-bool runtime_receive(int from, const void *head, size_t head_size, uint64_t bulk_size, struct bulk **bulk)
+static bool receive(int from, const void *head, size_t head_size, uint64_t bulk_size, struct bulk **bulk)
 {
     struct label label;
     memcpy(&label, head, sizeof label);
@@ -139,16 +139,10 @@ bool runtime_receive(int from, const void *head, size_t head_size, uint64_t bulk
     return true;
 }
 
-void runtime_process_lost(int process, const char *text)
+static void on_loss(int process, const char *text)
 {
     (void)process;
     die(STATUS_FAILED, "%s", text);
-}
-
-bool runtime_current_work(const char **thread, const char **function)
-{
-    (void)thread, (void)function;
-    return false;
 }
 
 static void *send_messages(void *unused)
@@ -179,6 +173,7 @@ int main(int argc, char **argv)
 {
     for (uint64_t seed = 0, i = 0; i < sizeof noise; i += sizeof seed)
         memcpy(noise + i, &(uint64_t){next_random(&seed)}, sizeof seed);
+    transport_handlers = (struct transport_handlers){receive, on_loss};
     struct launch_role role = launch_prepare();
     if (role.is_worker) {
         launch_join();

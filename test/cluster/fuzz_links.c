@@ -50,7 +50,7 @@ static void on_bulk(struct bulk *bulk, bool whole)
     bulks_open--;
 }
 
-bool runtime_receive(int from, const void *head, size_t head_size, uint64_t bulk_size, struct bulk **bulk)
+static bool receive(int from, const void *head, size_t head_size, uint64_t bulk_size, struct bulk **bulk)
 {
     (void)from;
     require(head_size > 0 && bulks_open == 0);
@@ -67,6 +67,8 @@ bool runtime_receive(int from, const void *head, size_t head_size, uint64_t bulk
     bulks_open++;
     return true;
 }
+
+struct transport_handlers transport_handlers = {.receive = receive};
 
 static ssize_t read_input(struct link *link, const struct parts *parts)
 {
