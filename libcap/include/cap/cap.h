@@ -20,20 +20,20 @@ cap_rt_public void cap_start(int *, char ***);
 /* Tokens */
 
 #define cap_new(T, ...) cap_rt_first(__VA_OPT__(cap_rt_new_with, ) cap_rt_new_zeroed, )(T, __VA_ARGS__)
-#define cap_copy(token) ((__typeof__((void)0, *(token)) *)cap_rt_copy(token))
+#define cap_copy(token) ((__typeof__((void)0, *(token)) *)cap_rt_copy_as(cap_rt_type_of(token), token))
 cap_rt_public void cap_delete(const void *);
 
 /* Open arrays. Each `array` is the member itself. */
 
 #define cap_length(array) (cap_rt_view(array)->cap_count_ + 0)
-#define cap_resize(array, ...) cap_rt_resize(cap_rt_edit(array), sizeof *(array), __VA_ARGS__)
+#define cap_resize(array, ...) cap_rt_resize_array(cap_rt_edit(array), cap_rt_element_of(array), __VA_ARGS__)
 #define cap_append(array, ...) cap_rt_append_as(cap_rt_join(cap_element_, __COUNTER__), array, __VA_ARGS__)
-#define cap_extend(array, ...) cap_rt_extend(cap_rt_edit(array), sizeof *(array), __VA_ARGS__)
-#define cap_assign(array, ...) cap_rt_assign(cap_rt_edit(array), sizeof *(array), __VA_ARGS__)
+#define cap_extend(array, ...) cap_rt_extend_array(cap_rt_edit(array), cap_rt_element_of(array), __VA_ARGS__)
+#define cap_assign(array, ...) cap_rt_assign_array(cap_rt_edit(array), cap_rt_element_of(array), __VA_ARGS__)
 #define cap_move(to, from) (cap_rt_alike(to, from), cap_rt_move(cap_rt_edit(to), cap_rt_edit(from)))
 #define cap_share(to, from, first, length) \
-    (cap_rt_alike(to, from), cap_rt_share(cap_rt_edit(to), cap_rt_view(from), sizeof *(to), first, length))
-#define cap_unshare(array) cap_rt_unshare(cap_rt_edit(array), sizeof *(array))
+    (cap_rt_alike(to, from), cap_rt_share_array(cap_rt_edit(to), cap_rt_view(from), sizeof *(to), first, length, __FILE__, __LINE__))
+#define cap_unshare(array) cap_rt_unshare_array(cap_rt_edit(array), cap_rt_element_of(array))
 
 /* Threads */
 
@@ -47,6 +47,11 @@ cap_rt_public const char *cap_process_name(void);
 #define cap_fail(...) cap_rt_fail(__FILE__, __LINE__, __VA_ARGS__)
 cap_rt_public const char *cap_error(void);
 cap_rt_public const char *cap_error_where(void);
+
+enum { cap_failed = 1, cap_cancelled, cap_lost };
+cap_rt_public int cap_error_kind(void);
+cap_rt_public void cap_cancel(void);
+cap_rt_public int cap_is_cancelled(void);
 
 /* Leaves that finish later */
 
@@ -70,6 +75,16 @@ typedef struct __attribute__((__may_alias__, __aligned__(16))) {
 
 struct cap_rt_type;
 
+typedef struct {
+    size_t cap_size_, cap_alignment_;
+    const struct cap_rt_type *cap_type_; /* NULL for plain data */
+} cap_rt_element;
+
+/* A token inside another has no header to give its type, so capc redefines this to know them by their pointers. */
+#define cap_rt_type_of(pointer) ((const struct cap_rt_type *)0)
+#define cap_rt_element_of(array) \
+    (&(const cap_rt_element){sizeof *(array), __alignof__(*(array)), cap_rt_type_of(array)})
+
 #define cap_rt_first(first, ...) first
 #define cap_rt_paste(left, right) left##right
 #define cap_rt_join(left, right) cap_rt_paste(left, right)
@@ -88,25 +103,33 @@ struct cap_rt_type;
 #define cap_rt_edit(array) (cap_rt_is_open(array), (cap_rt_array *)(void *)&(array))
 
 #define cap_rt_new_zeroed(T, ...) ((T *)cap_rt_new(&cap_type_##T))
-#define cap_rt_new_with(T, ...) ((T *)__builtin_memcpy(cap_rt_allocate(&cap_type_##T), &(T){__VA_ARGS__}, sizeof(T)))
+/* A token given as a member brings its arrays, which are copied. */
+#define cap_rt_new_with(T, ...)                                                                   \
+    ((T *)cap_rt_settle(&cap_type_##T, __builtin_memcpy(cap_rt_allocate(&cap_type_##T), &(T){__VA_ARGS__}, sizeof(T))))
 
 /* The element is evaluated first, because it may be read from the array that is about to move. */
-#define cap_rt_append_as(element, array, ...)                                                                \
-    __extension__({                                                                                          \
-        __typeof__(*(array)) element = __VA_ARGS__;                                                          \
-        (void)__builtin_memcpy(cap_rt_append(cap_rt_edit(array), sizeof element), &element, sizeof element); \
+#define cap_rt_append_as(element, array, ...) \
+    __extension__({ \
+        __typeof__(*(array)) element = __VA_ARGS__; \
+        cap_rt_array *cap_rt_join(element, _array) = cap_rt_edit(array); \
+        if (cap_rt_type_of(&element)) \
+            cap_rt_extend_array(cap_rt_join(element, _array), cap_rt_element_of(&element), &element, 1); \
+        else \
+            __builtin_memcpy(cap_rt_append_to_array(cap_rt_join(element, _array), sizeof element, __alignof__(element)), &element, sizeof element); \
+        (void)0; \
     })
 
 cap_rt_public void *cap_rt_new(const struct cap_rt_type *) __attribute__((__returns_nonnull__));
 cap_rt_public void *cap_rt_allocate(const struct cap_rt_type *) __attribute__((__returns_nonnull__));
-cap_rt_public void *cap_rt_copy(const void *);
-cap_rt_public void cap_rt_resize(cap_rt_array *, size_t, size_t);
-cap_rt_public void *cap_rt_append(cap_rt_array *, size_t);
-cap_rt_public void cap_rt_extend(cap_rt_array *, size_t, const void *, size_t);
-cap_rt_public void cap_rt_assign(cap_rt_array *, size_t, const void *, size_t);
+cap_rt_public void *cap_rt_own_arrays(void *) __attribute__((__returns_nonnull__));
+cap_rt_public void *cap_rt_copy_as(const struct cap_rt_type *, const void *);
+cap_rt_public void cap_rt_resize_array(cap_rt_array *, const cap_rt_element *, size_t);
+cap_rt_public void *cap_rt_append_to_array(cap_rt_array *, size_t, size_t);
+cap_rt_public void cap_rt_extend_array(cap_rt_array *, const cap_rt_element *, const void *, size_t);
+cap_rt_public void cap_rt_assign_array(cap_rt_array *, const cap_rt_element *, const void *, size_t);
 cap_rt_public void cap_rt_move(cap_rt_array *, cap_rt_array *);
-cap_rt_public void cap_rt_share(cap_rt_array *, const cap_rt_array *, size_t, size_t, size_t);
-cap_rt_public void cap_rt_unshare(cap_rt_array *, size_t);
+cap_rt_public void cap_rt_share_array(cap_rt_array *, const cap_rt_array *, size_t, size_t, size_t, const char *, int);
+cap_rt_public void cap_rt_unshare_array(cap_rt_array *, const cap_rt_element *);
 cap_rt_public void *cap_rt_self(const char *);
 cap_rt_public void cap_rt_fail(const char *, int, const char *, ...) __attribute__((__format__(__printf__, 3, 4)));
 
