@@ -1,5 +1,5 @@
 project('cap', 'c',
-  version: '1.0.0',
+  version: '2.0.0',
   meson_version: '>=0.61.0',
   default_options: ['c_std=c11', 'warning_level=2', 'optimization=2', 'debug=true'])
 

@@ -22,18 +22,18 @@ static void refuse_latecomer(const char *name)
         die(STATUS_FAILED, "%s was loaded after the program started; link it into the program instead", name);
 }
 
-void cap_rt_register_operation(cap_rt_operation *operation)
+void cap_rt_register_as(int abi_version, const char *file, int kind, void *table)
 {
-    refuse_latecomer(operation->name);
-    operations = reallocate(operations, operation_count + 1, sizeof *operations);
-    operations[operation_count++] = operation;
-}
-
-void cap_rt_register_instance(cap_rt_instance *instance)
-{
-    refuse_latecomer(instance->name);
-    program.instances = reallocate(program.instances, program.instance_count + 1, sizeof *program.instances);
-    program.instances[program.instance_count++] = instance;
+    if (abi_version != cap_rt_abi_version)
+        die(STATUS_FAILED, "%s was compiled by another release of capc; compile it again", file);
+    refuse_latecomer(file);
+    if (kind == cap_rt_an_operation) {
+        operations = reallocate(operations, operation_count + 1, sizeof *operations);
+        operations[operation_count++] = table;
+    } else if (kind == cap_rt_an_instance) {
+        program.instances = reallocate(program.instances, program.instance_count + 1, sizeof *program.instances);
+        program.instances[program.instance_count++] = table;
+    }
 }
 
 static int compare_operations(const void *a, const void *b)
@@ -71,8 +71,9 @@ static void mix_type(const cap_rt_type *type)
     mix_number(type ? type->size : 0);
     for (int i = 0; type && i < type->field_count; i++) {
         mix_number(type->fields[i].offset);
-        mix_number(type->fields[i].element_size);
-        mix_type(type->fields[i].nested);
+        mix_number(type->fields[i].element.cap_size_);
+        if (type->fields[i].count)
+            mix_type(type->fields[i].element.cap_type_);
     }
 }
 

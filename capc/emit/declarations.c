@@ -158,8 +158,9 @@ void emit_process(struct emitter *emitter, const struct item *item)
     const char *name = process->name->text;
     if (process->members) {
         int count = emit_subprocesses(emitter, process);
-        emit_own_line(emitter, "cap_rt_table cap_rt_process cap_process_%s = {\"%s\", 0, 1, %d, cap_members_%s};", name,
-                      name, count, name);
+        emit_own_line(emitter,
+                      "cap_rt_table cap_rt_process cap_process_%s = {\"%s\", 0, 1, %d, cap_members_%s, {0}, {0}, {0}};",
+                      name, name, count, name);
     } else {
         emit_structure(emitter, process->name, process->variables);
         emit(emitter, " cap_rt_real_thread(%s);", name);
@@ -181,7 +182,7 @@ void emit_instances(struct emitter *emitter, const struct item *item)
             emit(emitter, ";");
             continue;
         }
-        emit(emitter, " = {\"%s\", &cap_process_%s, 0};", name, instance->type_name->text);
+        emit(emitter, " = {\"%s\", &cap_process_%s, 0, 0};", name, instance->type_name->text);
         emit(emitter, " cap_rt_register(instance, cap_instance_%s)", name);
     }
 }

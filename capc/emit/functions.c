@@ -214,7 +214,7 @@ static void emit_construct_table(const struct writer *writer, const struct step 
                       part_name(writer, "advance", number));
     else
         emit(emitter, " 0, 0, 0,");
-    emit_own_line(emitter, "    %d, %s};", branch_count, part_name(writer, "branches", number));
+    emit_own_line(emitter, "    %d, %s, 0, 0, 0, 0, 0};", branch_count, part_name(writer, "branches", number));
 }
 
 static void emit_construct(const struct writer *writer, const struct scope *scope, const struct step *step)

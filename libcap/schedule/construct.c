@@ -114,7 +114,7 @@ static void *make_result(const cap_rt_construct *construct, struct envelope *inp
     if (construct->make_result)
         return construct->make_result(scope_of(input), input->token);
     if (construct->flags & cap_rt_result_is_copy)
-        return cap_rt_copy(input->token);
+        return token_copy(input->token);
     return construct->result_type ? cap_rt_new(construct->result_type) : NULL;
 }
 
@@ -151,7 +151,7 @@ static bool call_split(struct run *run, const cap_rt_branch *branch, void **toke
     void *input = run->input->token;
     if (branch->split_kind != cap_rt_split_function) {
         if (branch->split_kind != cap_rt_split_void)
-            *token = branch->split_kind == cap_rt_split_copy ? cap_rt_copy(input) : token_share(input);
+            *token = branch->split_kind == cap_rt_split_copy ? token_copy(input) : token_share(input);
         return true;
     }
     int again = branch->split(scope_of(run->input), input, run->previous, token);

@@ -41,8 +41,9 @@ static void carry(struct walk *walk, void *bytes, size_t size)
     bulk->bytes += size;
 }
 
-static void carry_array(cap_rt_array *array, size_t element_size, void *context)
+static void carry_array(cap_rt_array *array, const cap_rt_element *element, void *context)
 {
+    size_t element_size = element->cap_size_;
     struct walk *walk = context;
     carry(walk, walk->plain, (size_t)((char *)array - walk->plain));
     walk->plain = (char *)(array + 1);
@@ -51,7 +52,7 @@ static void carry_array(cap_rt_array *array, size_t element_size, void *context)
     } else {
         uint64_t length = get_number(walk->in);
         uint64_t left = MAX(unread(walk->in), walk->bulk_size - MIN(walk->bulk_size, walk->bulk->bytes));
-        array_create(array, element_size, length <= left / MAX(element_size, 1) ? length : reject(walk->in));
+        array_create(array, element, length <= left / MAX(element_size, 1) ? length : reject(walk->in));
     }
     carry(walk, array->cap_data_, array->cap_count_ * element_size);
 }

@@ -17,7 +17,7 @@ static const cap_rt_process farm = {.name = "FarmT", .member_count = 4, .members
 
 static inline void use_sample_program(void)
 {
-    static cap_rt_instance first = {"Farm", &farm, 0}, second = {"Spare", &node, 0};
+    static cap_rt_instance first = {"Farm", &farm, 0, 0}, second = {"Spare", &node, 0, 0};
     static cap_rt_instance *instances[] = {&first, &second};
     program.instances = instances;
     program.instance_count = 2;

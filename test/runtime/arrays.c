@@ -20,15 +20,19 @@ typedef struct {
     ListT lists[ARRAYS];
 } ShelfT;
 
-static const cap_rt_type cap_type_ListT = {
-    "ListT", sizeof(ListT), _Alignof(ListT), 0, 1, (const cap_rt_field[]){{0, sizeof(short), 1, NULL}}};
+static const cap_rt_type cap_type_ListT = {"ListT",
+                                           sizeof(ListT),
+                                           _Alignof(ListT),
+                                           0,
+                                           1,
+                                           (const cap_rt_field[]){{0, 0, {sizeof(short), _Alignof(short), NULL}}}};
 static const cap_rt_type cap_type_ShelfT = {
     "ShelfT",
     sizeof(ShelfT),
     _Alignof(ShelfT),
     0,
     1,
-    (const cap_rt_field[]){{offsetof(ShelfT, lists), sizeof(ListT), ARRAYS, &cap_type_ListT}}};
+    (const cap_rt_field[]){{offsetof(ShelfT, lists), ARRAYS, {sizeof(ListT), _Alignof(ListT), &cap_type_ListT}}}};
 
 static struct model {
     short values[2 * LONGEST];

@@ -32,7 +32,8 @@ cap_rt_public void cap_delete(const void *);
 #define cap_assign(array, ...) cap_rt_assign_array(cap_rt_edit(array), cap_rt_element_of(array), __VA_ARGS__)
 #define cap_move(to, from) (cap_rt_alike(to, from), cap_rt_move(cap_rt_edit(to), cap_rt_edit(from)))
 #define cap_share(to, from, first, length) \
-    (cap_rt_alike(to, from), cap_rt_share_array(cap_rt_edit(to), cap_rt_view(from), sizeof *(to), first, length, __FILE__, __LINE__))
+    (cap_rt_alike(to, from),               \
+     cap_rt_share_array(cap_rt_edit(to), cap_rt_view(from), sizeof *(to), first, length, __FILE__, __LINE__))
 #define cap_unshare(array) cap_rt_unshare_array(cap_rt_edit(array), cap_rt_element_of(array))
 
 /* Threads */
@@ -104,19 +105,21 @@ typedef struct {
 
 #define cap_rt_new_zeroed(T, ...) ((T *)cap_rt_new(&cap_type_##T))
 /* A token given as a member brings its arrays, which are copied. */
-#define cap_rt_new_with(T, ...)                                                                   \
+#define cap_rt_new_with(T, ...) \
     ((T *)cap_rt_settle(&cap_type_##T, __builtin_memcpy(cap_rt_allocate(&cap_type_##T), &(T){__VA_ARGS__}, sizeof(T))))
 
 /* The element is evaluated first, because it may be read from the array that is about to move. */
-#define cap_rt_append_as(element, array, ...) \
-    __extension__({ \
-        __typeof__(*(array)) element = __VA_ARGS__; \
-        cap_rt_array *cap_rt_join(element, _array) = cap_rt_edit(array); \
-        if (cap_rt_type_of(&element)) \
-            cap_rt_extend_array(cap_rt_join(element, _array), cap_rt_element_of(&element), &element, 1); \
-        else \
-            __builtin_memcpy(cap_rt_append_to_array(cap_rt_join(element, _array), sizeof element, __alignof__(element)), &element, sizeof element); \
-        (void)0; \
+#define cap_rt_append_as(element, array, ...)                                                                         \
+    __extension__({                                                                                                   \
+        __typeof__(*(array)) element = __VA_ARGS__;                                                                   \
+        cap_rt_array *cap_rt_join(element, _array) = cap_rt_edit(array);                                              \
+        if (cap_rt_type_of(&element))                                                                                 \
+            cap_rt_extend_array(cap_rt_join(element, _array), cap_rt_element_of(&element), &element, 1);              \
+        else                                                                                                          \
+            __builtin_memcpy(                                                                                         \
+                cap_rt_append_to_array(cap_rt_join(element, _array), sizeof element, __alignof__(element)), &element, \
+                sizeof element);                                                                                      \
+        (void)0;                                                                                                      \
     })
 
 cap_rt_public void *cap_rt_new(const struct cap_rt_type *) __attribute__((__returns_nonnull__));

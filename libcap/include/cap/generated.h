@@ -40,14 +40,21 @@
     }
 #define cap_rt_token_type(T, digest, field_count, fields) \
     cap_rt_table cap_rt_type cap_type_##T = {#T, sizeof(T), __alignof__(T), digest, field_count, fields}
-#define cap_rt_real_thread(T) cap_rt_table cap_rt_process cap_process_##T = {#T, sizeof(T), __alignof__(T), 0, 0}
-#define cap_rt_array_field(T, name)                               \
-    {                                                             \
-        __builtin_offsetof(T, name), sizeof *((T *)0)->name, 1, 0 \
+#define cap_rt_real_thread(T) \
+    cap_rt_table cap_rt_process cap_process_##T = {#T, sizeof(T), __alignof__(T), 0, 0, {0}, {0}, {0}}
+#define cap_rt_array_field(T, name)                                 \
+    {                                                               \
+        __builtin_offsetof(T, name), 0,                             \
+        {                                                           \
+            sizeof *((T *)0)->name, __alignof__(*((T *)0)->name), 0 \
+        }                                                           \
     }
-#define cap_rt_token_field(T, name, Nested)                                                                      \
-    {                                                                                                            \
-        __builtin_offsetof(T, name), sizeof(Nested), sizeof((T *)0)->name / (sizeof(Nested)), &cap_type_##Nested \
+#define cap_rt_token_field(T, name, Nested)                                   \
+    {                                                                         \
+        __builtin_offsetof(T, name), sizeof((T *)0)->name / (sizeof(Nested)), \
+        {                                                                     \
+            sizeof(Nested), __alignof__(Nested), &cap_type_##Nested           \
+        }                                                                     \
     }
 #define cap_rt_size(...)                                                                                   \
     (int)((__VA_ARGS__) + 0 * sizeof(struct {                                                              \
@@ -55,10 +62,10 @@
                               char cap_unused;                                                             \
                           }))
 
-#define cap_rt_register(kind, object)                                     \
-    __attribute__((__constructor__(101))) static void object##_hook(void) \
-    {                                                                     \
-        cap_rt_register_##kind(&object);                                  \
+#define cap_rt_register(kind, object)                                                \
+    __attribute__((__constructor__(101))) static void object##_hook(void)            \
+    {                                                                                \
+        cap_rt_register_as(cap_rt_abi_version, __FILE__, cap_rt_an_##kind, &object); \
     }
 
 /* Parameters. Their padding is zeroed because it may travel. */
@@ -112,29 +119,29 @@ cap_rt_inline __attribute__((__always_inline__, __artificial__)) void cap_rt_del
 
 /* The rows of its table */
 
-#define cap_rt_invoke_row(line, type, next, hop_count, hops, operation, arguments)              \
-    {                                                                                           \
-        cap_rt_step_invoke, line, type, next, 0, hop_count, hops, operation, arguments, 0, 0, 0 \
+#define cap_rt_invoke_row(line, type, next, hop_count, hops, operation, arguments)                 \
+    {                                                                                              \
+        cap_rt_step_invoke, line, type, next, 0, hop_count, hops, operation, arguments, 0, 0, 0, 0 \
     }
-#define cap_rt_test_row(line, type, if_true, if_false, test)                    \
-    {                                                                           \
-        cap_rt_step_test, line, type, if_true, if_false, 0, 0, 0, 0, test, 0, 0 \
+#define cap_rt_test_row(line, type, if_true, if_false, test)                       \
+    {                                                                              \
+        cap_rt_step_test, line, type, if_true, if_false, 0, 0, 0, 0, test, 0, 0, 0 \
     }
-#define cap_rt_act_row(line, type, next, action)                       \
-    {                                                                  \
-        cap_rt_step_act, line, type, next, 0, 0, 0, 0, 0, 0, action, 0 \
+#define cap_rt_act_row(line, type, next, action)                          \
+    {                                                                     \
+        cap_rt_step_act, line, type, next, 0, 0, 0, 0, 0, 0, action, 0, 0 \
     }
-#define cap_rt_fork_row(line, type, next, hop_count, hops, construct)                 \
-    {                                                                                 \
-        cap_rt_step_fork, line, type, next, 0, hop_count, hops, 0, 0, 0, 0, construct \
+#define cap_rt_fork_row(line, type, next, hop_count, hops, construct)                    \
+    {                                                                                    \
+        cap_rt_step_fork, line, type, next, 0, hop_count, hops, 0, 0, 0, 0, construct, 0 \
     }
-#define cap_rt_join_row(line, type, fork, branch)                       \
-    {                                                                   \
-        cap_rt_step_join, line, type, fork, branch, 0, 0, 0, 0, 0, 0, 0 \
+#define cap_rt_join_row(line, type, fork, branch)                          \
+    {                                                                      \
+        cap_rt_step_join, line, type, fork, branch, 0, 0, 0, 0, 0, 0, 0, 0 \
     }
-#define cap_rt_return_row(line, type)                             \
-    {                                                             \
-        cap_rt_step_return, line, type, 0, 0, 0, 0, 0, 0, 0, 0, 0 \
+#define cap_rt_return_row(line, type)                                \
+    {                                                                \
+        cap_rt_step_return, line, type, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 \
     }
 
 #endif
