@@ -149,7 +149,7 @@ void layout_print(void)
         print_process(&layout.processes[i]);
     puts("threads:");
     for (uint32_t i = 0; i < program.instance_count; i++)
-        if (is_declared(program.instances[i]))
+        if (program.instances[i]->kind != cap_rt_caller)
             print_threads(&layout.nodes[program.instances[i]->root]);
     puts("};");
 }

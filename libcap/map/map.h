@@ -66,7 +66,7 @@ char *name_of_process(int number);
 // Whether the program declares this instance, which it does not with `caller` and the one that holds Loop[].
 static inline bool is_declared(const cap_rt_instance *instance)
 {
-    return instance != NULL;
+    return instance->kind == cap_rt_declared;
 }
 
 // Finds the threads that the text from `start` to `end` names. The caller frees the pattern's path.

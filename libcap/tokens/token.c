@@ -139,18 +139,18 @@ void *token_share(const void *token)
     return copy_with(NULL, token, view);
 }
 
-static void unshare(cap_rt_array *array, const cap_rt_element *element, void *context)
+static void make_writable(cap_rt_array *array, const cap_rt_element *element, void *context)
 {
     if (array_is_shared(array))
         cap_rt_unshare_array(array, element);
     else
-        token_visit_elements(array, element, unshare, context);
+        token_visit_elements(array, element, make_writable, context);
 }
 
 void token_unshare(void *token)
 {
     if (token && token_type(token)->field_count)
-        token_visit_arrays(token_type(token), token, unshare, NULL);
+        token_visit_arrays(token_type(token), token, make_writable, NULL);
 }
 
 static void copy_or_view(cap_rt_array *array, const cap_rt_element *element, void *context)

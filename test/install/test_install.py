@@ -87,7 +87,7 @@ def test_make_recipe(prefix, tmp_path):
 def test_meson_recipe(prefix, tmp_path):
     follow_recipe(tmp_path, "meson.build", ["meson", "setup", "build"], ["ninja", "-C", "build"], "build/app",
                   on_path(prefix) | {"PKG_CONFIG_PATH": prefix / "lib" / "pkgconfig"})
-    assert "libcaprt.so.1" in clean_run("readelf", "--dynamic", tmp_path / "build" / "app").stdout
+    assert "libcaprt.so.2" in clean_run("readelf", "--dynamic", tmp_path / "build" / "app").stdout
 
 
 @needs_program("cmake")
@@ -131,7 +131,7 @@ def exported(file, *flags):
 
 
 def test_shared_library_has_a_soname(staged):
-    assert "soname: [libcaprt.so.1]" in clean_run("readelf", "--dynamic", library(staged, "libcaprt.so")).stdout
+    assert "soname: [libcaprt.so.2]" in clean_run("readelf", "--dynamic", library(staged, "libcaprt.so")).stdout
 
 
 @pytest.mark.parametrize("name, flag", [("libcaprt.so", "--dynamic"), ("libcaprt.a", "--extern-only")])

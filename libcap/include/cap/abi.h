@@ -162,6 +162,7 @@ typedef struct {
     cap_rt_action *begin; /* these three: its `indexed` header, whose variable is in the scope, or NULL */
     cap_rt_expression *more;
     cap_rt_action *advance;
+    size_t variable_offset, variable_size; /* where in the scope that variable is, or 0 and 0 */
 } cap_rt_source;
 
 enum { cap_rt_exchange, cap_rt_allreduce, cap_rt_vote_any, cap_rt_vote_all };
