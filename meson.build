@@ -19,6 +19,8 @@ foreach name : ['objcopy', 'ar']
   binary_tools += tool
 endforeach
 
+embed = find_program('scripts/embed')
+
 # The runtime's threads outlive a dlclose, and point into the code and tables of whatever uses them.
 stay_loaded = '-Wl,-z,nodelete'
 

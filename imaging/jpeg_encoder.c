@@ -91,7 +91,8 @@ static bool end(struct picture_writer *writer)
     struct state *state = writer->state;
     if (setjmp(state->escape))
         return false;
-    jpeg_finish_compress(&state->jpeg);
+    if (!writer->settings.strip_rows)
+        jpeg_finish_compress(&state->jpeg);
     return true;
 }
 

@@ -1,16 +1,18 @@
-# `pictures` needs libpng and libjpeg; `volumes` needs libnifti too. Each is not found if a library is missing.
+# `pictures` needs libpng, libjpeg and ISA-L; `volumes` needs libnifti too. Each is not found if a library is missing.
 pictures = dependency('', required: false)
 volumes = dependency('', required: false)
 
 libpng = dependency('libpng', required: false)
 libjpeg = dependency('libjpeg', required: false)
 zlib = dependency('zlib', required: false)
+isal = dependency('libisal', required: false)
+picture_packages = {'libpng-dev': libpng, 'libjpeg-dev': libjpeg, 'zlib1g-dev': zlib, 'libisal-dev': isal}
 
-if libpng.found() and libjpeg.found() and zlib.found()
+if libpng.found() and libjpeg.found() and zlib.found() and isal.found()
   pictures_library = static_library('pictures',
-    'jpeg_decoder.c', 'jpeg_encoder.c', 'picture_reader.c', 'picture_writer.c', 'png_decoder.c', 'png_encoder.c',
-    'png_strips.c', 'pnm_encoder.c',
-    c_args: '-ftree-vectorize', dependencies: [cli, libpng, libjpeg, zlib])
+    'jpeg_decoder.c', 'jpeg_encoder.c', 'jpeg_strips.c', 'picture_reader.c', 'picture_writer.c', 'png_decoder.c',
+    'png_encoder.c', 'png_strips.c', 'pnm_encoder.c',
+    c_args: '-ftree-vectorize', dependencies: [cli, libpng, libjpeg, zlib, isal])
   pictures = declare_dependency(include_directories: '.', link_with: pictures_library, dependencies: cli)
 endif
 

@@ -18,8 +18,9 @@ struct picture_shape {
 struct picture_settings {
     enum picture_format format;
     struct picture_shape shape;
-    int quality; // JPEG: 1 to 100, or 0 for 90
-    bool fast;   // PNG: several times faster, and somewhat larger
+    int quality;    // JPEG: 1 to 100, or 0 for 90
+    bool fast;      // PNG: several times faster, and somewhat larger
+    int strip_rows; // JPEG: 0, or the rows of every packed strip but the last, from picture_strip_rows
 };
 
 // Goes by the ending, in any letter case: .png, .jpg, .jpeg, .pgm, .ppm or .pnm.
@@ -30,23 +31,25 @@ size_t picture_row_bytes(const struct picture_shape *shape);
 
 struct picture_writer;
 
-// The file appears at `path` only once picture_finish succeeds.
+// The file appears at `path` only once picture_finish succeeds. With NULL, it goes to memory.
 struct picture_writer *picture_create(const char *path, const struct picture_settings *settings,
                                       struct problem *problem);
 
 // Adds `rows` rows that follow each other without gaps. After a failure, abandon the writer.
 bool picture_write(struct picture_writer *writer, const void *pixels, int rows, struct problem *problem);
 
-// In place of picture_write, for compressing a PNG in parallel: any thread or process packs a strip of rows into at
-// most picture_packed_room bytes, and the writer takes the strips in order. Other formats are packed as they are.
-// picture_pack returns the size, or 0 if it ran out of memory.
+// In place of picture_write, for compressing in parallel: any thread or process packs a strip of rows into at
+// most picture_packed_room bytes, and the writer takes the strips in order. PNM, and JPEG with no `strip_rows`, are
+// packed as they are. picture_pack returns the size, or 0 if it ran out of memory.
+int picture_strip_rows(const struct picture_shape *shape);
 size_t picture_packed_room(const struct picture_settings *settings, int rows);
 size_t picture_pack(const struct picture_settings *settings, const void *pixels, int rows, uint8_t *packed);
 bool picture_write_packed(struct picture_writer *writer, const uint8_t *packed, size_t size, int rows,
                           struct problem *problem);
 
-// Both free the writer. Abandoning NULL is fine.
+// All free the writer. The second gives `*size` bytes that the caller frees, or NULL. Abandoning NULL is fine.
 bool picture_finish(struct picture_writer *writer, struct problem *problem);
+void *picture_finish_in_memory(struct picture_writer *writer, size_t *size, struct problem *problem);
 void picture_abandon(struct picture_writer *writer);
 
 // A whole picture at once, to `*size` bytes of memory that the caller frees.

@@ -31,8 +31,14 @@ struct picture_encoder {
 
 extern const struct picture_encoder png_encoder, jpeg_encoder, pnm_encoder;
 
-// Adds an IDAT chunk to a PNG.
-bool png_emit_data(struct picture_writer *writer, const uint8_t *bytes, size_t count);
+// How a format's strips are packed and joined. `write` comes before `rows_written` counts the strip.
+struct strip_coder {
+    size_t (*room)(const struct picture_settings *settings, int rows);
+    size_t (*pack)(const struct picture_settings *settings, const void *pixels, int rows, uint8_t *packed);
+    bool (*write)(struct picture_writer *writer, const uint8_t *packed, size_t size, int rows);
+};
+
+extern const struct strip_coder png_strips, jpeg_strips;
 
 // Adds encoded bytes to the file or memory.
 bool picture_emit(struct picture_writer *writer, const void *bytes, size_t count);

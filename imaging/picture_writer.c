@@ -52,7 +52,6 @@ static bool pass_on(bool succeeded, const struct picture_writer *writer, struct 
     return succeeded;
 }
 
-// With no path, the picture goes to memory.
 struct picture_writer *picture_create(const char *path, const struct picture_settings *settings,
                                       struct problem *problem)
 {
@@ -87,6 +86,46 @@ bool picture_write(struct picture_writer *writer, const void *pixels, int rows, 
     return pass_on(writer->encoder->write(writer, pixels, rows), writer, problem);
 }
 
+// Large enough that a strip's tables and its message cost little, and whole blocks of a JPEG.
+int picture_strip_rows(const struct picture_shape *shape)
+{
+    enum { LEAST_BYTES = 48 << 10, BLOCK = 16 };
+    return ((int)((LEAST_BYTES - 1) / picture_row_bytes(shape)) / BLOCK + 1) * BLOCK;
+}
+
+static const struct strip_coder *strip_coder_for(const struct picture_settings *settings)
+{
+    if (settings->format == PICTURE_PNG)
+        return &png_strips;
+    return settings->format == PICTURE_JPEG && settings->strip_rows ? &jpeg_strips : NULL;
+}
+
+size_t picture_packed_room(const struct picture_settings *settings, int rows)
+{
+    const struct strip_coder *coder = strip_coder_for(settings);
+    return coder ? coder->room(settings, rows) : rows * picture_row_bytes(&settings->shape);
+}
+
+size_t picture_pack(const struct picture_settings *settings, const void *pixels, int rows, uint8_t *packed)
+{
+    const struct strip_coder *coder = strip_coder_for(settings);
+    if (coder)
+        return coder->pack(settings, pixels, rows, packed);
+    memcpy(packed, pixels, picture_packed_room(settings, rows));
+    return picture_packed_room(settings, rows);
+}
+
+bool picture_write_packed(struct picture_writer *writer, const uint8_t *packed, size_t size, int rows,
+                          struct problem *problem)
+{
+    const struct strip_coder *coder = strip_coder_for(&writer->settings);
+    if (!coder)
+        return picture_write(writer, packed, rows, problem);
+    bool written = coder->write(writer, packed, size, rows);
+    writer->rows_written += rows;
+    return pass_on(written, writer, problem);
+}
+
 static bool end_picture(struct picture_writer *writer, struct problem *problem)
 {
     if (writer->rows_written != writer->settings.shape.height)
@@ -117,15 +156,23 @@ void picture_abandon(struct picture_writer *writer)
     free(writer);
 }
 
-void *picture_encode(const struct picture_settings *settings, const void *pixels, size_t *size, struct problem *problem)
+void *picture_finish_in_memory(struct picture_writer *writer, size_t *size, struct problem *problem)
 {
     void *memory = NULL;
-    struct picture_writer *writer = picture_create(NULL, settings, problem);
-    if (writer && picture_write(writer, pixels, settings->shape.height, problem) && end_picture(writer, problem)) {
+    if (end_picture(writer, problem)) {
         memory = writer->memory;
         *size = writer->size;
         writer->memory = NULL;
     }
     picture_abandon(writer);
     return memory;
+}
+
+void *picture_encode(const struct picture_settings *settings, const void *pixels, size_t *size, struct problem *problem)
+{
+    struct picture_writer *writer = picture_create(NULL, settings, problem);
+    if (writer && picture_write(writer, pixels, settings->shape.height, problem))
+        return picture_finish_in_memory(writer, size, problem);
+    picture_abandon(writer);
+    return NULL;
 }

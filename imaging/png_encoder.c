@@ -63,14 +63,6 @@ static bool write_rows(struct picture_writer *writer, const uint8_t *pixels, int
     return true;
 }
 
-bool png_emit_data(struct picture_writer *writer, const uint8_t *bytes, size_t count)
-{
-    if (setjmp(png_jmpbuf(writer->state)))
-        return false;
-    png_write_chunk(writer->state, (png_const_bytep) "IDAT", bytes, count);
-    return true;
-}
-
 static bool end(struct picture_writer *writer)
 {
     if (setjmp(png_jmpbuf(writer->state)))

@@ -3,8 +3,8 @@
 # `a|b` is one package that has different names in different releases.
 
 core_packages=(gcc libc6-dev binutils meson ninja-build 'pkg-config|pkgconf' flex bison libuv1-dev libsodium-dev)
-demo_packages=(libpng-dev libjpeg-dev zlib1g-dev)
-program_packages=("${demo_packages[@]}" 'libnifti2-dev|libnifti-dev' libmicrohttpd-dev libdeflate-dev
+demo_packages=(libpng-dev libjpeg-dev zlib1g-dev libisal-dev)
+program_packages=("${demo_packages[@]}" 'libnifti2-dev|libnifti-dev' libmicrohttpd-dev libjansson-dev
     libopenmpi-dev)
 test_packages=(python3-pytest python3-numpy python3-scipy python3-pil python3-nibabel python3-pydicom time git)
 # Tests that need one of these are skipped without it. Ubuntu has Chromium only as a snap.

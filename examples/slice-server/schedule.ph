@@ -4,13 +4,16 @@
 #include "slicer.h"
 #include "store/stripe.h"
 
-token SetupT   { struct layout layout; int disk, cached_extents; char folder[PATH_MAX]; };
-token ViewT    { struct layout layout; struct plane plane; struct rendering rendering; struct walk walk; };
-token RequestT { struct plane plane; struct rendering rendering; struct extent extent; int disk; };
+token SetupT   { struct layout layout; int disk, cached_extents; char path[PATH_MAX]; };
+token ViewT    { struct order order; int sheet; struct walk walk; };
+token RequestT { struct plane plane; struct rendering rendering; struct extent extent; int sheet, disk; };
 token ExtentT  { RequestT request; bool verified; uint8_t record[]; };
 token CachedT  { uint8_t record[]; };
-token PartT    { struct span spans[]; uint8_t pixels[]; };
-token SliceT   { int width, height, channels; uint8_t pixels[]; };
+token PartT    { int sheet; struct span spans[]; uint8_t pixels[]; };
+token SheetT   { uint8_t pixels[]; };
+token SliceT   { struct blend blend; SheetT sheets[MOST_SHEETS]; };
+token BandT    { int first, rows; SliceT slice; };
+token StripsT  { size_t sizes[]; uint8_t bytes[]; };
 
 process MainT {};
 process DiskT {
@@ -34,13 +37,19 @@ subprocesses:
 operations:
     Fetch in RequestT *request out ExtentT *extent;
 };
+process PackerT {
+operations:
+    Pack in BandT *band out StripsT *strip;
+};
 process ServerT {
 subprocesses:
     MainT Main;
-    StorageT Storage[]; // one for each disk
+    StorageT Storage[]; // one for each of the scan's disks, and then of each overlay's
+    PackerT Packer[];
 operations:
     Slice in ViewT *view out SliceT *slice;
+    Picture in ViewT *view out StripsT *strips;
 };
 extern ServerT Server;
 
-void make_room(SliceT *slice);
+uint8_t *sheet_pixels(SliceT *slice, int sheet);

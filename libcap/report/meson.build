@@ -1,6 +1,6 @@
 report_page = custom_target(input: ['page/report.html', 'page/report.css', 'page/common.js', 'page/timeline.js',
                                     'page/report.js'],
-  output: 'page_files.c', command: [find_program('embed'), '@INPUT@'], capture: true)
+  output: 'page_files.c', command: [embed, 'report_files', '@INPUT@'], capture: true)
 
 runtime_sources += [report_page] + files('gather.c', 'page.c', 'replay.c', 'report.c', 'stats.c', 'text.c',
                                          'timeline.c', 'trace.c', 'verdict.c')

@@ -11,7 +11,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-extern const unsigned char report_html[], report_css[], report_js[];
+// The page, its style, and then its scripts.
+extern const struct embedded {
+    const char *name, *text;
+} report_files[];
 
 static void put_functions(FILE *out, const struct run *run, const struct analysis *analysis)
 {
@@ -89,7 +92,7 @@ void write_report(FILE *out, const struct run *run)
 {
     struct analysis analysis = analyse(run);
     char *bottleneck = find_bottleneck(run, &analysis);
-    const char *page = (const char *)report_html;
+    const char *page = report_files[0].text;
     for (const char *gap; (gap = strstr(page, "{{")); page = strstr(gap, "}}") + 2) {
         fwrite(page, 1, (size_t)(gap - page), out);
         if (starts_with(gap, "{{program}}"))
@@ -98,8 +101,11 @@ void write_report(FILE *out, const struct run *run)
             put_html_text(out, bottleneck);
         else if (starts_with(gap, "{{data}}"))
             put_data(out, run, &analysis);
+        else if (starts_with(gap, "{{style}}"))
+            fputs(report_files[1].text, out);
         else
-            fputs((const char *)(starts_with(gap, "{{style}}") ? report_css : report_js), out);
+            for (const struct embedded *script = &report_files[2]; script->name; script++)
+                fputs(script->text, out);
     }
     fputs(page, out);
     free(bottleneck);

@@ -38,20 +38,27 @@ static void read_as_manifest(const uint8_t *data, size_t size)
 
 static void cut(const struct view *view, enum sample_type type)
 {
-    struct manifest manifest = {.layout = {.size = {70, 63, 40}, .type = type}, .meaning = {.slope = 1}};
-    struct plane plane = view_plane(view, &manifest.layout);
-    struct rendering rendering = view_rendering(view, &manifest);
+    static struct scene scene = {
+        .count = 1, .layers[0].manifest = {.layout = {.size = {70, 63, 40}, .times = 1}, .meaning.slope = 1}};
+    struct layout *layout = &scene.layers->manifest.layout;
+    layout->type = type;
+    layout_choose_levels(layout, (double[]){1, 1, 2});
+    struct order order;
+    struct problem problem;
+    if (!scene_arrange(&scene, &problem) || !view_order(view, &scene, (struct picture_settings){0}, &order, &problem))
+        return;
+    const struct plane *plane = &order.cuts->plane;
     int channels = sample_channels(type);
-    void *voxels = calloc(1, layout_extent_bytes(&manifest.layout) + RESAMPLE_OVERREAD);
-    uint8_t *picture = malloc((size_t)view->width * view->height * channels);
+    void *voxels = calloc(1, layout_extent_bytes(layout) + RESAMPLE_OVERREAD);
+    uint8_t *picture = malloc((size_t)plane->width * plane->height * channels);
     struct walk walk;
-    walk_begin(&walk, &manifest.layout);
-    for (struct extent extent; walk_next(&walk, &plane, &extent);) {
+    walk_begin(&walk, plane);
+    for (struct extent extent = {0}; walk_next(&walk, plane, &extent);) {
         struct span spans[MOST_PIXELS_ALONG];
-        int count = plane_spans(&plane, extent, spans, MOST_PIXELS_ALONG);
+        int count = plane_spans(plane, extent, spans, MOST_PIXELS_ALONG);
         uint8_t *pixels = malloc(pixels_in_spans(spans, count) * channels);
-        resample(&plane, &rendering, extent, voxels, spans, count, pixels);
-        paste_spans(spans, count, pixels, channels, view->width, picture);
+        resample(plane, &order.cuts->rendering, extent, voxels, spans, count, pixels);
+        paste_spans(spans, count, pixels, channels, plane->width, picture);
         free(pixels);
     }
     free(picture);
@@ -66,7 +73,7 @@ static void read_as_view(const uint8_t *data, size_t size)
     bool sound = true;
     for (int field = 0; sound && rest && view_field_names[field]; field++)
         sound = view_set(&view, field, strsep(&rest, "\n"), &problem);
-    if (sound && view_check(&view, &problem) && view.width * view.height < 20000)
+    if (sound && view_check(&view, &problem) && view.frame.width * view.frame.height < 20000)
         cut(&view, size % (SAMPLE_RGB + 1));
     free(text);
 }

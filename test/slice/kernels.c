@@ -31,7 +31,8 @@ static double awkward_step(double scale)
 
 static struct plane awkward_plane(const struct layout *layout)
 {
-    double center[3], right[3], down[3], scale = pow(10, between(-1.5, 1.5));
+    struct frame frame;
+    double *center = frame.center, *right = frame.right, *down = frame.down, scale = pow(10, between(-1.5, 1.5));
     for (int axis = 0; axis < 3; axis++) {
         const double places[] = {0, layout->size[axis] - 1, extent_pitch[axis], between(-5, layout->size[axis] + 5)};
         center[axis] = places[below(2) ? 3 : below(3)];
@@ -39,8 +40,10 @@ static struct plane awkward_plane(const struct layout *layout)
         down[axis] = awkward_step(scale);
     }
     if (below(10) == 0)
-        memcpy(down, right, sizeof down);
-    return plane_through(center, right, down, 1 + below(SIDE), 1 + below(SIDE), layout->size);
+        memcpy(down, right, sizeof frame.down);
+    frame.height = 1 + below(SIDE);
+    frame.width = 1 + below(SIDE);
+    return plane_through(&frame, layout, 0, 0);
 }
 
 static double position(const struct plane *plane, int i, int j, int axis)
@@ -49,12 +52,12 @@ static double position(const struct plane *plane, int i, int j, int axis)
 }
 
 // How far a pixel is outside the volume; negative inside.
-static double outside(const struct plane *plane, int i, int j)
+static double outside(const struct plane *plane, const struct layout *layout, int i, int j)
 {
     double most = -INFINITY;
     for (int axis = 0; axis < 3; axis++) {
         double at = position(plane, i, j, axis) - 0x1p-27;
-        most = fmax(most, fmax(-at, at - (plane->volume[axis] - 1)));
+        most = fmax(most, fmax(-at, at - (layout->size[axis] - 1)));
     }
     return most;
 }
@@ -83,12 +86,12 @@ static void each_pixel_inside_is_in_exactly_one_extent(void)
         struct plane plane = awkward_plane(&layout);
         uint8_t owners[SIDE][SIDE] = {0};
         struct walk walk;
-        walk_begin(&walk, &layout);
-        for (struct extent extent; walk_next(&walk, &plane, &extent);)
+        walk_begin(&walk, &plane);
+        for (struct extent extent = {0}; walk_next(&walk, &plane, &extent);)
             count_owners(&plane, extent, owners);
         for (int j = 0; j < plane.height; j++)
             for (int i = 0; i < plane.width; i++) {
-                double distance = outside(&plane, i, j);
+                double distance = outside(&plane, &layout, i, j);
                 CHECK(distance < 1e-9 ? owners[j][i] == 1 : distance > 1e-7 ? owners[j][i] == 0 : owners[j][i] <= 1);
                 inside += owners[j][i];
             }
@@ -124,7 +127,7 @@ static void check_kernel(kernel *tested, const struct rendering *rendering, cons
             points.along[axis][i] = i >= points.count ? (int32_t)next_random(&seed)
                                     : i < 8           ? (i >> axis & 1) * last_coordinate(axis)
                                                       : below(last_coordinate(axis));
-    uint8_t pixels[3 * (BATCH + 2 * LANES)];
+    uint8_t pixels[4 * (BATCH + 2 * LANES)];
     tested(&points, rendering, voxels, pixels);
     int channels = sample_channels(rendering->type);
     for (int i = 0; i < points.count * channels; i++) {
@@ -136,9 +139,15 @@ static void check_kernel(kernel *tested, const struct rendering *rendering, cons
 static void every_kernel_is_within_a_level_on_noise(void)
 {
     static const struct rendering renderings[] = {
-        {SAMPLE_UINT8, false, 0, 1},         {SAMPLE_UINT8, false, 125, 50}, {SAMPLE_UINT16, false, 0, 1 / 257.0F},
-        {SAMPLE_INT16, false, -3000, 0.05F}, {SAMPLE_INT16, false, 99, -1},  {SAMPLE_FLOAT32, false, -1, 127},
-        {SAMPLE_RGB, false, 0, 1},           {SAMPLE_RGB, false, 110, 8},    {SAMPLE_RGB, false, 125, 50},
+        {SAMPLE_UINT8, false, 0, 1, PIXEL_LEVELS},
+        {SAMPLE_UINT8, false, 125, 50, PIXEL_LEVELS},
+        {SAMPLE_UINT16, false, 0, 1 / 257.0F, PIXEL_LEVELS},
+        {SAMPLE_INT16, false, -3000, 0.05F, PIXEL_LEVELS},
+        {SAMPLE_INT16, false, 99, -1, PIXEL_LEVELS},
+        {SAMPLE_FLOAT32, false, -1, 127, PIXEL_LEVELS},
+        {SAMPLE_RGB, false, 0, 1, PIXEL_LEVELS},
+        {SAMPLE_RGB, false, 110, 8, PIXEL_LEVELS},
+        {SAMPLE_RGB, false, 125, 50, PIXEL_LEVELS},
     };
     for (size_t i = 0; i < sizeof renderings / sizeof *renderings; i++) {
         const struct rendering *rendering = &renderings[i];
@@ -160,12 +169,15 @@ static void every_kernel_is_within_a_level_on_noise(void)
 // The busiest disk's extents over the average, for a square picture through the middle.
 static double imbalance(const struct layout *layout, const double right[3], const double down[3], int pixels)
 {
-    const double center[3] = {between(900, 1100), between(900, 1100), between(900, 1100)};
-    struct plane plane = plane_through(center, right, down, pixels, pixels, layout->size);
+    struct frame frame = {
+        .center = {between(900, 1100), between(900, 1100), between(900, 1100)}, .width = pixels, .height = pixels};
+    memcpy(frame.right, right, sizeof frame.right);
+    memcpy(frame.down, down, sizeof frame.down);
+    struct plane plane = plane_through(&frame, layout, 0, 0);
     int loads[MOST_DISKS] = {0}, total = 0, most = 0;
     struct walk walk;
-    walk_begin(&walk, layout);
-    for (struct extent extent; walk_next(&walk, &plane, &extent); total++) {
+    walk_begin(&walk, &plane);
+    for (struct extent extent = {0}; walk_next(&walk, &plane, &extent); total++) {
         int load = ++loads[layout_disk_of(layout, extent)];
         most = load > most ? load : most;
     }
@@ -196,16 +208,22 @@ static void stripes_have_no_gaps_and_no_overlaps(void)
     for (int round = 0; round < 40; round++) {
         struct layout layout = {.size = {1 + below(400), 1 + below(200), 1 + below(100)}, .disks = 1 + below(15)};
         layout_choose_shifts(&layout);
+        layout_choose_levels(&layout, (double[]){1, 1, 1 + below(5)});
         int disk = below(layout.disks);
         struct stripe stripe;
         struct problem problem;
         CHECK(stripe_init(&stripe, &layout, disk, ".", &problem));
         int64_t expected = 0;
-        for (int z = 0; z < layout_extents_along(&layout, 2); z++)
-            for (int y = 0; y < layout_extents_along(&layout, 1); y++)
-                for (struct extent at = {{0, y, z}}; at.at[0] < layout_extents_along(&layout, 0); at.at[0]++)
-                    if (layout_disk_of(&layout, at) == disk)
-                        CHECK(stripe_offset(&stripe, at) == expected++ * (int64_t)record_bytes(&layout));
+        for (int step = 0; step < 2 * layout.levels; step++) {
+            struct extent at = {.level = step % layout.levels, .time = step / layout.levels};
+            int along_x = layout_extents_along(&layout, at.level, 0),
+                along_y = layout_extents_along(&layout, at.level, 1);
+            for (int i = 0; i < along_x * along_y * layout_extents_along(&layout, at.level, 2); i++) {
+                memcpy(at.at, (int[]){i % along_x, i / along_x % along_y, i / along_x / along_y}, sizeof at.at);
+                if (layout_disk_of(&layout, at) == disk)
+                    CHECK(stripe_offset(&stripe, at) == expected++ * (int64_t)record_bytes(&layout));
+            }
+        }
         stripe_release(&stripe);
     }
 }

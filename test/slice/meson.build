@@ -5,4 +5,5 @@ endif
 test('slice/kernels', executable('slice-kernels', 'kernels.c', include_directories: test_include,
                                  dependencies: slice_kernels),
      protocol: 'tap', suite: 'slice', timeout: 300)
-pytest_files += ['slice/test_values.py', 'slice/test_store.py', 'slice/test_server.py', 'slice/test_page.py']
+pytest_files += ['slice/test_values.py', 'slice/test_store.py', 'slice/test_server.py', 'slice/test_levels.py',
+                 'slice/test_overlays.py', 'slice/test_page.py']

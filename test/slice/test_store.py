@@ -8,12 +8,13 @@ import signal
 import struct
 import subprocess
 import zlib
+from pathlib import Path
 
 import pytest
 
 from slicing import (OBLIQUE, SLICE, Image, expected, extract, extract_command, make_store, nibabel, noise, np,
                      save_nifti, serving, wait_until)
-from support import peak_memory, plain_build_only, run
+from support import needs_program, peak_memory, plain_build_only, run
 
 VOXELS = noise((70, 63, 40))
 FIRST_SECTION = {"center": (34.5, 31, 0), "right": (1, 0, 0), "down": (0, 1, 0), "size": (70, 63)}
@@ -71,15 +72,18 @@ def test_sections_are_taken_in_natural_order(tmp_path, ending, tolerance):
         assert server.json("/info")["to_world"] == [[-0.33, 0, 0, 0], [0, 0.33, 0, 0], [0, 0, -1, 0]]
 
 
-def test_one_volume_of_a_series_is_taken(tmp_path):
+def test_a_series_is_taken_whole_or_one_volume_of_it(tmp_path):
     series = noise((70, 63, 2, 4))
+    store = make_store(tmp_path, series, "--disks", "3")
+    assert (extract(store, FIRST_SECTION) == series[:, :, 0, 0].T).all()
+    assert (extract(store, FIRST_SECTION | {"time": "3"}) == series[:, :, 0, 3].T).all()
+    assert "time 4 is past the last volume, 3" in refusal(store, FIRST_SECTION | {"time": "4"})
     assert (extract(make_store(tmp_path, series, "--time", "2"), FIRST_SECTION) == series[:, :, 0, 2].T).all()
     assert "--time 4" in run(SLICE, "import", tmp_path / "volume.nii", tmp_path / "other", "--time=4", status=1).stderr
 
 
 @plain_build_only
 def test_a_volume_far_larger_than_the_memory_used(tmp_path):
-    """Its sections are also so large that each extent is written in pieces."""
     width, height, depth = 2100, 2000, 33
     with open(tmp_path / "large.raw", "wb") as file:
         for z in range(depth):
@@ -109,12 +113,12 @@ def test_a_manifest_may_be_saved_by_any_editor(store):
 
 
 @pytest.mark.parametrize("old, new, cause", [
-    ("store 1", "store 2", "store.txt:1: version 2 needs a newer cap-slice"),
+    ("store 2", "store 3", "store.txt:1: version 3 needs a newer cap-slice"),
     ("size 70", "size 71", "store.txt: damaged"),
-    ("size 70", "size 9999999", "store.txt:3: "),
+    ("size 70", "size 9999999", "store.txt: size: a store has three axes of at most 100000"),
     ("disk disk1\n", "", "1 disk lines for 2 disks"),
     ("type uint8\n", "", '"type" line is missing'),
-    ("cap-slice-store", "shopping", "not the manifest of a cap-slice store"),
+    ("cap-slice-store", "shopping", 'store.txt:1: a first line that begins with "cap-slice-store"'),
 ])
 def test_a_wrong_manifest_is_refused_and_not_overwritten(store, old, new, cause):
     (store / "store.txt").write_text((store / "store.txt").read_text().replace(old, new))
@@ -142,6 +146,43 @@ def test_importing_again_replaces_the_store(store):
     assert len(list(store.rglob("*"))) == 3
 
 
+def test_a_whole_stripe_that_a_kill_left_is_removed_by_the_next_import(store):
+    (store / "disk0" / "0123456789abcdef-0.extents").write_bytes(b"no manifest names this")
+    (store / "disk0" / "notes.txt").write_text("mine")
+    make_store(store.parent, VOXELS)
+    assert sorted(path.suffix for path in contents(store)) == [".extents", ".txt", ".txt"]
+
+
+@plain_build_only
+@needs_program("strace")
+def test_each_file_is_on_the_disk_before_its_name_and_the_stripes_before_the_manifest(store):
+    log = store.parent / "calls"
+    run("strace", "-y", "-o", log, "-e", "trace=/sync$,/^rename", SLICE, "import", store.parent / "volume.nii", store)
+    steps = re.findall(r"^f?(sync|rename).*?(\.extents|store\.txt|disk0>|store>)", log.read_text(), re.M)
+    assert steps[-6:] == [("sync", ".extents"), ("rename", ".extents"), ("sync", "disk0>"),
+                          ("sync", "store.txt"), ("rename", "store.txt"), ("sync", "store>")]
+
+
+def test_a_store_of_release_1_opens_with_the_same_contents(tmp_path):
+    """released-store/ is what cap-slice 1.0.0 made of these voxels, with --disks 2."""
+    x, y, z = np.indices((33, 5, 4))
+    values = 2.0 * ((7 * x + 31 * y + 59 * z) % 251) - 100
+    store = shutil.copytree(Path(__file__).with_name("released-store"), tmp_path / "store")
+    before = contents(store)
+    with serving(store, "--overlay", store, "--overlay-opacity", "0") as server:
+        info = server.json("/info")
+        assert (info["size"], info["range"], info["levels"], info["unit"]) == ([33, 5, 4], [-100, 400], 1, "mm")
+        assert info["to_world"] == [[-0.5, 0, 0, 8], [0, 2, 0, -4], [0, 0, 3, 1]]
+        assert -100 <= info["contrast"][0] < -80 and 380 < info["contrast"][1] <= 400
+        assert server.json("/value?at=32,4,3") == {"value": [values[32, 4, 3]], "overlays": [values[32, 4, 3]]}
+        for z in range(4):
+            view = FIRST_SECTION | {"center": (16, 2, z), "size": (33, 5)}
+            assert (server.slice(view) == (values[..., z].T + 100) / 2).all()
+        far = view | {"right": (4, 0, 0), "size": (9, 5)}
+        assert (server.slice(far | {"sampling": "area"}) == server.slice(far)).all()
+    assert contents(store) == before
+
+
 def test_a_source_that_ends_early_changes_nothing(store):
     before, source = contents(store), store.parent / "short.nii.gz"
     source.write_bytes(gzip.compress((store.parent / "volume.nii").read_bytes())[:-9000])
@@ -163,7 +204,8 @@ def interrupt_import(store, how):
     os.truncate(source, 512 * 512 * 30000)
     with subprocess.Popen([SLICE, "import", source, store, "--raw", "uint8:512,512,30000"]) as process:
         try:
-            wait_until(lambda: any(path.stat().st_size for path in store.glob("*/*partial*")))
+            wait_until(lambda: any(path.stat().st_size for path in store.glob("*/*extents.partial*")))
+            assert "another import" in run(SLICE, "import", source, store, "--raw=uint8:512,512,30000", status=1).stderr
         finally:
             process.send_signal(how)
         assert process.wait(60) == -how

@@ -1,8 +1,10 @@
 """The pixels of a slice, against SciPy and against the faults that other viewers have had."""
 
+import io
+
 import pytest
 
-from slicing import (OBLIQUE, SLICE, Image, expected, extract, extract_command, make_store, nibabel, noise, np,
+from slicing import (OBLIQUE, SLICE, Image, decode, expected, extract, extract_command, make_store, nibabel, noise, np,
                      save_nifti, serving)
 from support import MAPS, run
 
@@ -101,9 +103,25 @@ def test_windows_and_values_are_in_the_files_units(tmp_path, slope):
             assert abs(server.slice(each) - expected(values, each, (values.min(), values.max()))).max() < 1
 
 
-def test_nan_and_infinity_count_as_zero(tmp_path):
-    store = make_store(tmp_path, np.array([np.nan, 255, np.inf, 51], "f4").reshape(4, 1, 1))
-    assert extract(store, section((4, 1), 0)).tolist() == [[0, 255, 0, 51]]
+def test_nan_and_infinity_are_kept_and_spoil_no_neighbour(tmp_path):
+    store = make_store(tmp_path, np.array([np.nan, 255, np.inf, 51, -np.inf], "f4").reshape(5, 1, 1))
+    view = section((5, 1), 0) | {"window": (0, 510)}
+    assert extract(store, view).tolist() == [[0, 128, 255, 26, 0]]
+    assert extract(store, view | {"center": (1.75, 0, 0)}).tolist() == [[0, 128, 255, 26, 0]]
+    with serving(store) as server:
+        assert server.json("/info")["range"] == [51, 255]
+        assert [server.json(f"/value?at={x},0,0")["value"][0] for x in (0, 2, 4)] == ["NaN", "Infinity", "-Infinity"]
+
+
+@pytest.mark.parametrize("shape", [(70, 63, 40), (70, 63, 40, 3)], ids=["grey", "colour"])
+def test_pictures_of_many_strips_are_whole(tmp_path, shape):
+    with serving(make_store(tmp_path, noise(shape))) as server:
+        for size in [(1001, 777), (8192, 17), (5, 8192)]:
+            view = OBLIQUE | {"right": (60 / size[0], 0, 0.001), "down": (0, 60 / size[1], 0), "size": size}
+            exact, whole = server.slice(view), io.BytesIO()
+            assert (server.slice(view, "png") == exact).all()
+            Image.fromarray(exact.astype("u1")).save(whole, "JPEG", quality=85)
+            assert abs(server.slice(view, "jpg") - decode(whole.getvalue())).mean() < 0.5
 
 
 def test_each_ending_gives_its_format(tmp_path):
@@ -131,6 +149,10 @@ def test_each_ending_gives_its_format(tmp_path):
     (extract_command("s", OBLIQUE, "a.gif")[1:], "a.gif"),
     (["serve", "--port", "70000"], "--port"),
     (["serve", "--cache", "lots"], "--cache"),
+    (["serve", "--overlay-opacity", "1"], "belongs after its --overlay"),
+    (["serve", "--overlay", "a.nii", "--overlay-opacity", "2"], "not between 0 and 1"),
+    (["serve", "--overlay", "a.nii", "--overlay-colours", "mauve"], "viridis"),
+    (["serve", *["--overlay", "a.nii"] * 9], "more than 8 overlays"),
 ])
 def test_a_wrong_command_line_names_its_fault(tmp_path, arguments, cause):
     assert cause in run(SLICE, *arguments, status=2, cwd=tmp_path).stderr

@@ -87,6 +87,11 @@ AVX2_INLINE __m256 grey_face(enum sample_type type, const char *voxels, __m256i 
     return mix(grey_edge(type, voxels, offsets, x), grey_edge(type, voxels + ROW * sample_bytes(type), offsets, x), y);
 }
 
+AVX2_INLINE bool any_not_finite(__m256 values)
+{
+    return _mm256_movemask_ps(_mm256_cmp_ps(values, _mm256_mul_ps(values, _mm256_setzero_ps()), _CMP_UNORD_Q));
+}
+
 AVX2_INLINE void grey_as(enum sample_type type, const struct points *points, const struct rendering *rendering,
                          const char *voxels, uint8_t *pixels)
 {
@@ -98,7 +103,17 @@ AVX2_INLINE void grey_as(enum sample_type type, const struct points *points, con
         __m256 x = shares(points, 0, i), y = shares(points, 1, i);
         __m256 near = grey_face(type, voxels, at, x, y);
         __m256 far = grey_face(type, voxels + SECTION * sample_bytes(type), at, x, y);
-        __m256i level = levels(mix(near, far, shares(points, 2, i)), black, gain);
+        __m256 values = mix(near, far, shares(points, 2, i));
+        if (type == SAMPLE_FLOAT32 && any_not_finite(values)) {
+            portable_kernel(points, rendering, voxels, pixels);
+            return;
+        }
+        __m256i level = levels(values, black, gain);
+        if (rendering->pixel == PIXEL_SHADE) {
+            level = _mm256_add_epi32(_mm256_max_epi32(level, _mm256_setzero_si256()), _mm256_set1_epi32(1));
+            _mm256_storeu_si256((__m256i *)&pixels[4 * i], level);
+            continue;
+        }
         __m256i bytes = pack_bytes(level, level, level, level);
         _mm_storel_epi64((__m128i *)&pixels[i],
                          _mm_unpacklo_epi32(_mm256_castsi256_si128(bytes), _mm256_extracti128_si256(bytes, 1)));

@@ -17,7 +17,8 @@ static inline int32_t last_coordinate(int axis)
     return (extent_pitch[axis] << FRACTION_BITS) - 1;
 }
 
-// `pixels` has room for BATCH + 2 * LANES of them, whatever the count.
+// Labels are always nearest, and overlays never RGB. `pixels` has room for BATCH + 2 * LANES of them, whatever the
+// count.
 typedef void kernel(const struct points *points, const struct rendering *rendering, const void *voxels,
                     uint8_t *pixels);
 

@@ -30,17 +30,36 @@ static double greater(double a, double b)
     return a > b ? a : b;
 }
 
-struct plane plane_through(const double center[3], const double right[3], const double down[3], int width, int height,
-                           const int volume[3])
+static double length_on(const struct layout *layout, int level, const double step[3])
 {
-    struct plane plane = {.width = width, .height = height};
+    const uint8_t *halvings = layout->halvings[level];
+    return hypot(hypot(ldexp(step[0], -halvings[0]), ldexp(step[1], -halvings[1])), ldexp(step[2], -halvings[2]));
+}
+
+int level_for(const struct frame *frame, const struct layout *layout)
+{
+    int level = 0;
+    while (level + 1 < layout->levels &&
+           greater(frame->width > 1 ? length_on(layout, level, frame->right) : 0,
+                   frame->height > 1 ? length_on(layout, level, frame->down) : 0) > 2 - slack)
+        level++;
+    return level;
+}
+
+struct plane plane_through(const struct frame *frame, const struct layout *layout, int level, double border)
+{
+    struct plane plane = {.width = frame->width, .height = frame->height};
     for (int axis = 0; axis < 3; axis++) {
+        // A level's voxel lies in the middle of those that it stands for.
+        double scale = ldexp(1, -layout->halvings[level][axis]), shift = (scale - 1) / 2;
+        double right = frame->right[axis] * scale, down = frame->down[axis] * scale;
         // Steps that add up to nothing are dropped, which keeps their reciprocals finite.
-        plane.right[axis] = fabs(right[axis]) < 1e-15 ? 0 : right[axis];
-        plane.down[axis] = fabs(down[axis]) < 1e-15 ? 0 : down[axis];
-        plane.origin[axis] =
-            center[axis] - (width - 1) / 2.0 * right[axis] - (height - 1) / 2.0 * down[axis] + tolerance;
-        plane.volume[axis] = volume[axis];
+        plane.right[axis] = fabs(right) < 1e-15 ? 0 : right;
+        plane.down[axis] = fabs(down) < 1e-15 ? 0 : down;
+        plane.origin[axis] = frame->center[axis] * scale + shift - (frame->width - 1) / 2.0 * right -
+                             (frame->height - 1) / 2.0 * down + tolerance;
+        plane.low[axis] = shift - border * scale;
+        plane.high[axis] = shift + (layout->size[axis] - 1 + border) * scale + 2 * tolerance;
     }
     return plane;
 }
@@ -49,8 +68,8 @@ static struct box box_of(const struct plane *plane, struct block block)
 {
     struct box box;
     for (int axis = 0; axis < 3; axis++) {
-        box.low[axis] = block.low[axis] * extent_pitch[axis];
-        box.high[axis] = lesser(block.high[axis] * extent_pitch[axis], plane->volume[axis] - 1 + 2 * tolerance);
+        box.low[axis] = block.low[axis] ? block.low[axis] * extent_pitch[axis] : plane->low[axis];
+        box.high[axis] = lesser(block.high[axis] * extent_pitch[axis], plane->high[axis]);
     }
     return box;
 }
@@ -127,12 +146,12 @@ int plane_spans(const struct plane *plane, struct extent extent, struct span *sp
     return count;
 }
 
-void walk_begin(struct walk *walk, const struct layout *layout)
+void walk_begin(struct walk *walk, const struct plane *plane)
 {
     walk->depth = 1;
     for (int axis = 0; axis < 3; axis++) {
         walk->pending[0].low[axis] = 0;
-        walk->pending[0].high[axis] = layout_extents_along(layout, axis);
+        walk->pending[0].high[axis] = (int)plane->high[axis] / extent_pitch[axis] + 1;
     }
 }
 
@@ -152,7 +171,8 @@ bool walk_next(struct walk *walk, const struct plane *plane, struct extent *exte
         int axis = longest_axis(block), length = block.high[axis] - block.low[axis], first, last;
         if (length == 1) {
             struct span any;
-            *extent = (struct extent){{block.low[0], block.low[1], block.low[2]}};
+            for (axis = 0; axis < 3; axis++)
+                extent->at[axis] = block.low[axis];
             if (plane_spans(plane, *extent, &any, 1))
                 return true;
             continue;
@@ -176,12 +196,12 @@ size_t pixels_in_spans(const struct span *spans, int count)
     return pixels;
 }
 
-void paste_spans(const struct span *spans, size_t count, const uint8_t *pixels, int channels, int width,
+void paste_spans(const struct span *spans, size_t count, const uint8_t *pixels, int pixel_bytes, int width,
                  uint8_t *picture)
 {
     for (const struct span *span = spans; span < spans + count; span++) {
-        size_t bytes = (size_t)span->count * channels;
-        memcpy(picture + ((size_t)span->row * width + span->first) * channels, pixels, bytes);
+        size_t bytes = (size_t)span->count * pixel_bytes;
+        memcpy(picture + ((size_t)span->row * width + span->first) * pixel_bytes, pixels, bytes);
         pixels += bytes;
     }
 }

@@ -9,7 +9,7 @@ enum { MOST_PIXELS_ALONG = 8192, FARTHEST_COORDINATE = 1000000 };
 struct plane {
     double origin[3], right[3], down[3];
     int width, height;
-    int volume[3]; // its size in voxels
+    double low[3], high[3]; // the volume's bounds, which lie less than a voxel past its outer ones
 };
 
 // Neighbouring pixels in one row.
@@ -17,8 +17,17 @@ struct span {
     uint16_t row, first, count;
 };
 
-struct plane plane_through(const double center[3], const double right[3], const double down[3], int width, int height,
-                           const int volume[3]);
+// A picture's place among the voxels of a volume.
+struct frame {
+    double center[3], right[3], down[3];
+    int width, height;
+};
+
+// The coarsest level that loses nothing that the picture's pixels could show.
+int level_for(const struct frame *frame, const struct layout *layout);
+
+// In the voxels of a level. The volume reaches `border` voxels of level 0, at most 0.5, past its outer ones' centres.
+struct plane plane_through(const struct frame *frame, const struct layout *layout, int level, double border);
 
 // Writes the spans that lie in an extent, at most one to a row, and returns how many.
 // Each pixel inside the volume lies in exactly one extent.
@@ -35,11 +44,13 @@ struct walk {
     struct block pending[48]; // each axis can be halved 13 times
 };
 
-void walk_begin(struct walk *walk, const struct layout *layout);
+void walk_begin(struct walk *walk, const struct plane *plane);
+
+// Sets the extent's place alone.
 bool walk_next(struct walk *walk, const struct plane *plane, struct extent *extent);
 
 size_t pixels_in_spans(const struct span *spans, int count);
 
 // Pastes pixels that follow each other without gaps into their spans of a picture.
-void paste_spans(const struct span *spans, size_t count, const uint8_t *pixels, int channels, int width,
+void paste_spans(const struct span *spans, size_t count, const uint8_t *pixels, int pixel_bytes, int width,
                  uint8_t *picture);

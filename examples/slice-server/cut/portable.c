@@ -1,22 +1,10 @@
 // Resampling in plain C, one point at a time.
 #include "kernels.h"
 
-#define SPECIALISED static inline __attribute__((always_inline))
+#include <math.h>
+#include <string.h>
 
-// `index` counts channels, not voxels.
-SPECIALISED float sample(enum sample_type type, const void *voxels, int index)
-{
-    switch (type) {
-    case SAMPLE_UINT16:
-        return ((const uint16_t *)voxels)[index];
-    case SAMPLE_INT16:
-        return ((const int16_t *)voxels)[index];
-    case SAMPLE_FLOAT32:
-        return ((const float *)voxels)[index];
-    default:
-        return ((const uint8_t *)voxels)[index];
-    }
-}
+#define SPECIALISED static inline __attribute__((always_inline))
 
 static inline float mix(float from, float to, float share)
 {
@@ -26,8 +14,8 @@ static inline float mix(float from, float to, float share)
 SPECIALISED float bilinear(enum sample_type type, const void *voxels, int index, const float share[3])
 {
     int x = sample_channels(type), y = x * EXTENT_X;
-    return mix(mix(sample(type, voxels, index), sample(type, voxels, index + x), share[0]),
-               mix(sample(type, voxels, index + y), sample(type, voxels, index + y + x), share[0]), share[1]);
+    return mix(mix(sample_at(type, voxels, index), sample_at(type, voxels, index + x), share[0]),
+               mix(sample_at(type, voxels, index + y), sample_at(type, voxels, index + y + x), share[0]), share[1]);
 }
 
 SPECIALISED float trilinear(enum sample_type type, const void *voxels, int index, const float share[3])
@@ -36,11 +24,44 @@ SPECIALISED float trilinear(enum sample_type type, const void *voxels, int index
     return mix(bilinear(type, voxels, index, share), bilinear(type, voxels, index + z, share), share[2]);
 }
 
+// Next to NaN or infinity. The nearest voxel says whether there is a value at all, so holes keep their size.
+static float among_finite(const float *cell, const float share[3])
+{
+    double sum = 0, weights = 0;
+    for (int corner = 0; corner < 8; corner++) {
+        float value = cell[corner % 2 + (corner / 2 % 2 + corner / 4 * EXTENT_Y) * EXTENT_X];
+        double weight = 1;
+        bool is_nearest = true;
+        for (int axis = 0; axis < 3; axis++) {
+            weight *= corner >> axis & 1 ? share[axis] : 1 - share[axis];
+            is_nearest &= (corner >> axis & 1) == (share[axis] >= 0.5F);
+        }
+        if (isfinite(value)) {
+            sum += weight * value;
+            weights += weight;
+        } else if (is_nearest) {
+            return value;
+        }
+    }
+    return (float)(sum / weights);
+}
+
 static inline uint8_t level_of(float value, struct rendering rendering)
 {
     float level = (value - rendering.black) * rendering.gain + 0.5F;
     level = level > 0 ? level : 0;
     return (uint8_t)(level < 255 ? level : 255);
+}
+
+static inline uint8_t *put_pixel(uint8_t *pixel, float value, struct rendering rendering)
+{
+    if (rendering.pixel == PIXEL_LEVELS) {
+        *pixel = level_of(value, rendering);
+        return pixel + 1;
+    }
+    if (rendering.pixel == PIXEL_SHADE)
+        return mempcpy(pixel, &(uint32_t){isnan(value) ? 0 : 1 + level_of(value, rendering)}, sizeof(uint32_t));
+    return mempcpy(pixel, &(float){isfinite(value) ? (value - rendering.black) * rendering.gain : 0}, sizeof(float));
 }
 
 static inline int index_of(const int voxel[3])
@@ -64,8 +85,10 @@ SPECIALISED void resample_as(enum sample_type type, const struct points *points,
         }
         for (int channel = 0; channel < channels; channel++) {
             int index = index_of(voxel) * channels + channel;
-            float value = rendering.nearest ? sample(type, voxels, index) : trilinear(type, voxels, index, share);
-            *pixels++ = level_of(value, rendering);
+            float value = rendering.nearest ? sample_at(type, voxels, index) : trilinear(type, voxels, index, share);
+            if (type == SAMPLE_FLOAT32 && !rendering.nearest && !isfinite(value))
+                value = among_finite((const float *)voxels + index, share);
+            pixels = put_pixel(pixels, value, rendering);
         }
     }
 }
@@ -89,5 +112,5 @@ void read_voxel(enum sample_type type, const void *voxels, const int voxel[3], d
 {
     int within[3] = {voxel[0] % extent_pitch[0], voxel[1] % extent_pitch[1], voxel[2] % extent_pitch[2]};
     for (int channel = 0; channel < sample_channels(type); channel++)
-        channels[channel] = sample(type, voxels, index_of(within) * sample_channels(type) + channel);
+        channels[channel] = sample_at(type, voxels, index_of(within) * sample_channels(type) + channel);
 }

@@ -42,9 +42,9 @@ static struct stride stride_of(const struct plane *plane)
 static void flush(struct batch *batch)
 {
     struct points *points = &batch->points;
-    uint8_t pixels[3 * (BATCH + 2 * LANES)];
+    uint8_t pixels[4 * (BATCH + 2 * LANES)];
     batch->kernel(points, batch->rendering, batch->voxels, pixels);
-    batch->pixels = mempcpy(batch->pixels, pixels, (size_t)points->count * sample_channels(batch->rendering->type));
+    batch->pixels = mempcpy(batch->pixels, pixels, (size_t)points->count * pixel_bytes(batch->rendering));
     points->count = 0;
 }
 

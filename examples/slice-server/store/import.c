@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,37 +44,18 @@ static bool name_folder(const char *given, int disk, char **folder, struct probl
            problem_set(problem, "\"%s\": a disk's folder cannot hold a line break or end with a space", *folder);
 }
 
-// An import locks the stripes that it is writing, so one that is not locked was left by an import that was killed.
-static void remove_abandoned_stripes(const char *folder)
-{
-    DIR *listing = opendir(folder);
-    for (struct dirent *entry; listing && (entry = readdir(listing));) {
-        if (fnmatch("*[0-9a-f]-[0-9]*.extents.partial-*", entry->d_name, 0) != 0)
-            continue;
-        int descriptor = openat(dirfd(listing), entry->d_name, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-        if (descriptor < 0)
-            continue;
-        if (flock(descriptor, LOCK_EX | LOCK_NB) == 0)
-            unlinkat(dirfd(listing), entry->d_name, 0);
-        close(descriptor);
-    }
-    if (listing)
-        closedir(listing);
-}
-
 static bool create_stripe(struct import *import, int disk, const char *given, struct problem *problem)
 {
-    char folder[PATH_MAX];
+    char folder[PATH_MAX], path[PATH_MAX];
     struct stripe *stripe = &import->stripes[disk];
     if (!name_folder(given, disk, &import->manifest.folders[disk], problem) ||
         !manifest_folder(import->store, &import->manifest, disk, folder, problem) || !make_folders(folder, problem) ||
-        !stripe_init(stripe, &import->manifest.layout, disk, folder, problem))
+        !stripe_path(&import->manifest.layout, disk, folder, path, problem) ||
+        !stripe_init(stripe, &import->manifest.layout, disk, path, problem))
         return false;
-    remove_abandoned_stripes(folder);
     if (!(import->outputs[disk] = output_open(stripe->path, problem)))
         return false;
     import->descriptors[disk] = fileno(output_stream(import->outputs[disk]));
-    flock(import->descriptors[disk], LOCK_EX);
     return true;
 }
 
@@ -81,9 +63,14 @@ static bool write_stripes(struct import *import, struct source *source, const st
                           struct problem *problem)
 {
     struct layout *layout = &import->manifest.layout;
-    *layout = (struct layout){.type = source->type, .disks = destination->disks};
+    *layout = (struct layout){
+        .times = source->times, .type = source->type, .disks = destination->disks, .labels = destination->labels};
     memcpy(layout->size, source->size, sizeof layout->size);
     layout_choose_shifts(layout);
+    const struct affine *world = &source->meaning.to_world;
+    layout_choose_levels(layout,
+                         (double[]){affine_spacing(world, 0), affine_spacing(world, 1), affine_spacing(world, 2)});
+    import->manifest.version = NEWEST_STORE_VERSION;
     import->manifest.meaning = source->meaning;
     if (getrandom(&layout->id, sizeof layout->id, 0) != sizeof layout->id)
         return problem_set(problem, "no random number for the store's id: %s", strerror(errno));
@@ -91,22 +78,10 @@ static bool write_stripes(struct import *import, struct source *source, const st
     for (int disk = 0; disk < layout->disks; disk++)
         if (!create_stripe(import, disk, destination->folders[disk], problem))
             return false;
-    if (!tile_source(source, import->stripes, import->descriptors, import->manifest.meaning.range, problem))
-        return false;
-    for (int disk = 0; disk < layout->disks && !destination->scratch; disk++)
-        if (fsync(import->descriptors[disk]) != 0)
-            return problem_set(problem, "%s: %s", import->stripes[disk].path, strerror(errno));
-    return true;
-}
-
-// Makes the renames in a folder last through a power cut, where the file system can.
-static void sync_folder(const char *folder)
-{
-    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor >= 0) {
-        fsync(descriptor);
-        close(descriptor);
-    }
+    char folder[PATH_MAX];
+    struct tiling tiling = {source, import->stripes, import->descriptors, folder, !destination->scratch};
+    return manifest_folder(import->store, &import->manifest, 0, folder, problem) &&
+           tile_source(&tiling, &import->manifest.meaning, problem);
 }
 
 static void remove_stripes(const char *store, const struct manifest *manifest)
@@ -123,18 +98,33 @@ static void remove_stripes(const char *store, const struct manifest *manifest)
 static bool publish(struct import *import, struct problem *problem)
 {
     for (int disk = 0; disk < import->manifest.layout.disks; disk++) {
-        char folder[PATH_MAX];
         struct output *output = import->outputs[disk];
         import->outputs[disk] = NULL;
-        if (!output_commit(output, problem) ||
-            !manifest_folder(import->store, &import->manifest, disk, folder, problem))
+        if (!output_commit(output, problem))
             return false;
-        sync_folder(folder);
     }
-    if (!manifest_write(import->store, &import->manifest, problem))
-        return false;
-    sync_folder(import->store);
-    return true;
+    return manifest_write(import->store, &import->manifest, problem);
+}
+
+// A kill between the renames leaves whole stripes that no manifest names. Only the store's own folders are searched:
+// another may hold the stripes of several stores.
+static void remove_strays(const struct import *import)
+{
+    char folder[PATH_MAX], own[32];
+    struct problem ignored;
+    snprintf(own, sizeof own, "%016" PRIx64 "-", import->manifest.layout.id);
+    for (int disk = 0; disk < import->manifest.layout.disks; disk++) {
+        bool is_inside = import->manifest.folders[disk][0] != '/';
+        DIR *listing = is_inside && manifest_folder(import->store, &import->manifest, disk, folder, &ignored)
+                           ? opendir(folder)
+                           : NULL;
+        for (struct dirent *entry; listing && (entry = readdir(listing));)
+            if (fnmatch("*[0-9a-f]-[0-9]*.extents", entry->d_name, 0) == 0 &&
+                strncmp(entry->d_name, own, strlen(own)) != 0)
+                unlinkat(dirfd(listing), entry->d_name, 0);
+        if (listing)
+            closedir(listing);
+    }
 }
 
 // Signals wait meanwhile, so that Ctrl-C leaves one store or the other and no stray stripe.
@@ -145,6 +135,8 @@ static bool replace(struct import *import, const struct manifest *old, struct pr
     pthread_sigmask(SIG_BLOCK, &all, &before);
     bool published = publish(import, problem);
     remove_stripes(import->store, published ? old : &import->manifest);
+    if (published)
+        remove_strays(import);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return published;
 }
@@ -156,7 +148,7 @@ bool import_has_begun(const char *store)
     return manifest_exists(store) || access(first_disk, F_OK) == 0;
 }
 
-bool import_store(struct source *source, const struct destination *destination, struct problem *problem)
+static bool import_alone(struct source *source, const struct destination *destination, struct problem *problem)
 {
     struct manifest old = {0};
     if (manifest_exists(destination->store) && !manifest_read(destination->store, &old, problem))
@@ -167,8 +159,7 @@ bool import_store(struct source *source, const struct destination *destination, 
         return problem_set(problem, "out of memory");
     }
     import->store = destination->store;
-    bool imported = make_folders(import->store, problem) && write_stripes(import, source, destination, problem) &&
-                    replace(import, &old, problem);
+    bool imported = write_stripes(import, source, destination, problem) && replace(import, &old, problem);
     for (int disk = 0; disk < destination->disks; disk++) {
         output_discard(import->outputs[disk]);
         stripe_release(&import->stripes[disk]);
@@ -176,5 +167,20 @@ bool import_store(struct source *source, const struct destination *destination, 
     manifest_release(&import->manifest);
     manifest_release(&old);
     free(import);
+    return imported;
+}
+
+bool import_store(struct source *source, const struct destination *destination, struct problem *problem)
+{
+    if (destination->scratch)
+        return import_alone(source, destination, problem);
+    if (!make_folders(destination->store, problem))
+        return false;
+    int lock = open(destination->store, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool imported = lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK
+                        ? problem_set(problem, "%s: another import is writing this store", destination->store)
+                        : import_alone(source, destination, problem);
+    if (lock >= 0)
+        close(lock);
     return imported;
 }

@@ -5,7 +5,8 @@
 
 struct destination {
     const char *store;
-    bool scratch; // need not survive a power cut
+    bool scratch; // a temporary folder, which need not survive a power cut
+    bool labels;  // its levels pick voxels, and do not mix them
     int disks;
     const char *folders[MOST_DISKS]; // NULL for STORE/disk0, STORE/disk1, ...
 };

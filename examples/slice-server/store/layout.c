@@ -6,10 +6,41 @@
 
 const char *const sample_type_names[] = {"uint8", "uint16", "int16", "float32", "rgb", NULL};
 
+int64_t layout_extents_before(const struct layout *layout, int level)
+{
+    int64_t count = 0;
+    while (level-- > 0)
+        count += (int64_t)layout_extents_along(layout, level, 0) * layout_extents_along(layout, level, 1) *
+                 layout_extents_along(layout, level, 2);
+    return count;
+}
+
 int64_t layout_extent_number(const struct layout *layout, struct extent extent)
 {
-    int64_t row = (int64_t)extent.at[2] * layout_extents_along(layout, 1) + extent.at[1];
-    return row * layout_extents_along(layout, 0) + extent.at[0];
+    int64_t row = (int64_t)extent.at[2] * layout_extents_along(layout, extent.level, 1) + extent.at[1];
+    return extent.time * layout_extents_before(layout, layout->levels) + layout_extents_before(layout, extent.level) +
+           row * layout_extents_along(layout, extent.level, 0) + extent.at[0];
+}
+
+// An axis is halved only once the finer ones have caught up with it, so that thick sections are not blurred together
+// in a view that is only a little zoomed out.
+void layout_choose_levels(struct layout *layout, const double spacing[3])
+{
+    enum { SMALL_ENOUGH = 8 };
+    for (layout->levels = 1; layout->levels < MOST_LEVELS; layout->levels++) {
+        int last = layout->levels - 1, longest = 0;
+        double steps[3], finest = INFINITY;
+        for (int axis = 0; axis < 3; axis++) {
+            int size = layout_size(layout, last, axis);
+            steps[axis] = size > 1 ? ldexp(spacing[axis], layout->halvings[last][axis]) : INFINITY;
+            finest = fmin(finest, steps[axis]);
+            longest = MAX(longest, size);
+        }
+        if (longest <= SMALL_ENOUGH)
+            break;
+        for (int axis = 0; axis < 3; axis++)
+            layout->halvings[last + 1][axis] = layout->halvings[last][axis] + (steps[axis] < 1.5 * finest);
+    }
 }
 
 static int distance_from_multiple(int value, int modulus)

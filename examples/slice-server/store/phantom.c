@@ -112,9 +112,9 @@ static void paint_row(const struct organ *organ, float side, float y, float z, u
     }
 }
 
-static bool paint_section(struct source *source, int z, void *voxels, struct problem *problem)
+static bool paint_section(struct source *source, int z, int time, void *voxels, struct problem *problem)
 {
-    (void)source, (void)problem;
+    (void)source, (void)time, (void)problem;
     uint8_t *section = memset(voxels, 0, (size_t)3 * WIDTH * DEPTH);
     for (size_t i = 0; i < sizeof organs / sizeof *organs; i++)
         for (int side = organs[i].paired ? -1 : 1; side <= 1; side += 2)
@@ -132,13 +132,16 @@ struct source *source_phantom(void)
 {
     static struct source phantom = {
         .size = {WIDTH, DEPTH, HEIGHT},
+        .times = 1,
         .type = SAMPLE_RGB,
         .meaning = {.slope = 1,
-                    .to_world = {{1, 0, 0, -MIDLINE}, {0, 1, 0, -DEPTH / 2.0}, {0, 0, 1, -BELOW}},
+                    .time_step = 1,
+                    .to_world.rows = {{1, 0, 0, -MIDLINE}, {0, 1, 0, -DEPTH / 2.0}, {0, 0, 1, -BELOW}},
                     .oriented = true,
                     .in_millimetres = true},
         .read_section = paint_section,
         .close = close_nothing,
     };
+    phantom.meaning.as_filed = phantom.meaning.to_world;
     return &phantom;
 }

@@ -1,8 +1,6 @@
 // Presents any volume that imaging/ reads as sections of a type that a store holds.
 #include "source.h"
 
-#include "volume.h"
-
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
@@ -12,29 +10,30 @@
 struct file_source {
     struct source source;
     struct volume *volume;
-    int64_t time;
+    int first_time;
     double row[]; // one row of scaled values
 };
 
-// Floats are stored scaled. NaN and infinity would spread to their neighbours by interpolation, so they become 0.
+// Floats are stored scaled.
 static bool read_floats(struct file_source *file, struct volume_box box, float *voxels, struct problem *problem)
 {
+    const struct volume_info *info = volume_info(file->volume);
+    if (info->type == VOXEL_FLOAT32 && info->slope == 1 && info->intercept == 0)
+        return volume_read(file->volume, &box, voxels, problem);
     int64_t rows = box.size[1];
     for (box.size[1] = 1; box.start[1] < rows; box.start[1]++) {
         if (!volume_read_values(file->volume, &box, file->row, problem))
             return false;
-        for (int64_t x = 0; x < box.size[0]; x++) {
-            float value = (float)file->row[x];
-            *voxels++ = isfinite(value) ? value : 0;
-        }
+        for (int64_t x = 0; x < box.size[0]; x++)
+            *voxels++ = (float)file->row[x];
     }
     return true;
 }
 
-static bool read_section(struct source *source, int z, void *voxels, struct problem *problem)
+static bool read_section(struct source *source, int z, int time, void *voxels, struct problem *problem)
 {
     struct file_source *file = (struct file_source *)source;
-    struct volume_box box = {{0, 0, z, file->time}, {source->size[0], source->size[1], 1, 1}};
+    struct volume_box box = {{0, 0, z, file->first_time + time}, {source->size[0], source->size[1], 1, 1}};
     return source->type == SAMPLE_FLOAT32 ? read_floats(file, box, voxels, problem)
                                           : volume_read(file->volume, &box, voxels, problem);
 }
@@ -80,10 +79,10 @@ bool source_check_axes(const char *axes, struct problem *problem)
 
 static void point_axes(struct meaning *meaning, const char *axes, const double spacing[3])
 {
-    memset(meaning->to_world, 0, sizeof meaning->to_world);
+    meaning->to_world = (struct affine){0};
     for (int axis = 0; axis < 3; axis++) {
         int direction = direction_of(axes[axis]);
-        meaning->to_world[direction / 2][axis] = direction % 2 ? -spacing[axis] : spacing[axis];
+        meaning->to_world.rows[direction / 2][axis] = direction % 2 ? -spacing[axis] : spacing[axis];
     }
 }
 
@@ -97,42 +96,61 @@ static double millimetres_per_unit(const struct volume_geometry *geometry)
     return unit == MILLIMETRE || geometry->space != 0;
 }
 
+static double seconds_per_unit(const struct volume_geometry *geometry)
+{
+    enum { MILLISECOND = 16, MICROSECOND = 24, TIME_BITS = 56 };
+    int unit = geometry->units & TIME_BITS;
+    return unit == MILLISECOND ? 1e-3 : unit == MICROSECOND ? 1e-6 : 1;
+}
+
 static void place_in_world(struct meaning *meaning, const struct volume_geometry *geometry,
                            const struct source_options *options)
 {
     double unit = millimetres_per_unit(geometry), spacing[3];
     bool respaced = options->spacing[0] > 0;
     meaning->in_millimetres = unit > 0 || respaced;
+    meaning->placed_by_hand = respaced || options->axes;
     unit = unit > 0 ? unit : 1;
+    struct affine *filed = &meaning->as_filed;
     for (int i = 0; i < 12; i++)
-        meaning->to_world[i / 4][i % 4] = geometry->to_world[i / 4][i % 4] * unit;
-    meaning->oriented = geometry->space != 0 && meaning_has_volume(meaning);
+        filed->rows[i / 4][i % 4] = geometry->to_world[i / 4][i % 4] * unit;
+    meaning->oriented = geometry->space != 0 && affine_has_volume(filed);
+    for (int i = 0; i < 12 && !meaning->oriented; i++)
+        filed->rows[i / 4][i % 4] = i / 4 == i % 4 ? geometry->spacing[i / 4] * unit : 0;
 
+    meaning->to_world = *filed;
     for (int axis = 0; axis < 3; axis++) {
-        double(*m)[4] = meaning->to_world;
-        double own =
-            meaning->oriented ? hypot(hypot(m[0][axis], m[1][axis]), m[2][axis]) : geometry->spacing[axis] * unit;
+        double own = affine_spacing(filed, axis);
         spacing[axis] = respaced ? options->spacing[axis] : own;
         for (int row = 0; row < 3; row++)
-            m[row][axis] *= spacing[axis] / own;
+            meaning->to_world.rows[row][axis] *= spacing[axis] / own;
     }
     // With no orientation, sections face the viewer as pictures do: x runs right and y down.
     if (options->axes || !meaning->oriented)
         point_axes(meaning, options->axes ? options->axes : "RPI", spacing);
     meaning->oriented |= options->axes != NULL;
+    if (!affine_has_volume(filed))
+        *filed = meaning->to_world;
+
+    meaning->time_step = geometry->spacing[3] * seconds_per_unit(geometry);
+    meaning->start_time = geometry->start_time * seconds_per_unit(geometry) + options->time * meaning->time_step;
+    if (!isfinite(meaning->start_time))
+        meaning->start_time = 0;
 }
 
-static bool check_fit(const char *path, const struct volume_info *info, int64_t time, struct problem *problem)
+static bool check_fit(const char *path, const struct volume_info *info, const struct source_options *options,
+                      struct problem *problem)
 {
     for (int axis = 0; axis < 3; axis++)
         if (info->size[axis] > MOST_VOXELS_ALONG)
             return problem_set(problem, "%s: %" PRId64 " voxels along %c; a store holds at most %d", path,
                                info->size[axis], 'x' + axis, MOST_VOXELS_ALONG);
-    if (time >= info->size[3])
-        return problem_set(problem, "%s: --time %" PRId64 " is past its last volume, %" PRId64, path, time,
+    if (options->time >= info->size[3])
+        return problem_set(problem, "%s: --time %d is past its last volume, %" PRId64, path, options->time,
                            info->size[3] - 1);
-    if (info->size[3] > 1)
-        cli_note("%s holds %" PRId64 " volumes; taking number %" PRId64 " (see --time)", path, info->size[3], time);
+    if (info->size[3] > MOST_TIMES && !options->one_time)
+        return problem_set(problem, "%s: %" PRId64 " volumes; a store holds at most %d (see --time)", path,
+                           info->size[3], MOST_TIMES);
     return true;
 }
 
@@ -140,8 +158,9 @@ static bool describe(struct source *source, const char *path, const struct volum
                      const struct source_options *options, struct problem *problem)
 {
     *source = (struct source){.size = {info->size[0], info->size[1], info->size[2]},
+                              .times = options->one_time ? 1 : (int)info->size[3],
                               .type = stored_type(info->type),
-                              .meaning = {.slope = 1},
+                              .meaning = {.slope = 1, .inverted = info->inverted},
                               .read_section = read_section,
                               .close = close_file};
     if (source->type != SAMPLE_FLOAT32 && source->type != SAMPLE_RGB) {
@@ -149,18 +168,20 @@ static bool describe(struct source *source, const char *path, const struct volum
         source->meaning.intercept = info->intercept;
     }
     place_in_world(&source->meaning, &info->geometry, options);
-    return meaning_has_volume(&source->meaning) ||
+    return affine_has_volume(&source->meaning.to_world) ||
            problem_set(problem, "%s: the voxels' spacing is out of range (see --spacing)", path);
 }
 
 struct source *source_open(const char *path, const struct source_options *options, struct problem *problem)
 {
-    struct volume *volume = volume_open(path, options->raw, problem);
+    struct volume_options input = options->input;
+    input.for_display = true;
+    struct volume *volume = volume_open_with(path, &input, problem);
     if (!volume)
         return NULL;
     const struct volume_info *info = volume_info(volume);
     struct source source;
-    if (check_fit(path, info, options->time, problem) && describe(&source, path, info, options, problem)) {
+    if (check_fit(path, info, options, problem) && describe(&source, path, info, options, problem)) {
         struct file_source *file = malloc(sizeof *file + info->size[0] * sizeof *file->row);
         if (file) {
             *file = (struct file_source){source, volume, options->time};

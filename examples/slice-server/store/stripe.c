@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <libdeflate.h>
+#include <isa-l/crc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,29 +18,32 @@ bool stripe_path(const struct layout *layout, int disk, const char *folder, char
     return true;
 }
 
-static int records_in_row(const struct layout *layout, int disk, int y, int z)
+static int records_in_row(const struct layout *layout, int disk, int level, int y, int z)
 {
-    int length = layout_extents_along(layout, 0), whole_groups = length / layout->disks;
-    int first_of_rest = layout_disk_of(layout, (struct extent){{whole_groups * layout->disks, y, z}});
+    int length = layout_extents_along(layout, level, 0), whole_groups = length / layout->disks;
+    int first_of_rest = layout_disk_of(layout, (struct extent){.at = {whole_groups * layout->disks, y, z}});
     return whole_groups + ((disk - first_of_rest + layout->disks) % layout->disks < length % layout->disks);
 }
 
-bool stripe_init(struct stripe *stripe, const struct layout *layout, int disk, const char *folder,
+bool stripe_init(struct stripe *stripe, const struct layout *layout, int disk, const char *path,
                  struct problem *problem)
 {
-    if (!stripe_path(layout, disk, folder, stripe->path, problem))
-        return false;
-    int rows = layout_extents_along(layout, 1), layers = layout_extents_along(layout, 2);
-    stripe->layout = *layout;
-    stripe->row_starts = malloc((size_t)rows * layers * sizeof *stripe->row_starts);
-    if (!stripe->row_starts)
-        return problem_set(problem, "%s: out of memory", stripe->path);
-    int64_t records = 0;
-    for (int z = 0; z < layers; z++)
-        for (int y = 0; y < rows; y++) {
-            stripe->row_starts[z * rows + y] = records;
-            records += records_in_row(layout, disk, y, z);
-        }
+    *stripe = (struct stripe){.layout = *layout};
+    snprintf(stripe->path, sizeof stripe->path, "%s", path);
+    int64_t rows = 0;
+    for (int level = 0; level < layout->levels; level++) {
+        stripe->first_rows[level] = rows;
+        rows += (int64_t)layout_extents_along(layout, level, 1) * layout_extents_along(layout, level, 2);
+    }
+    int64_t *start = stripe->row_starts = malloc(MAX(rows, 1) * sizeof *start);
+    if (!start)
+        return problem_set(problem, "%s: out of memory", path);
+    for (int level = 0; level < layout->levels; level++)
+        for (int z = 0; z < layout_extents_along(layout, level, 2); z++)
+            for (int y = 0; y < layout_extents_along(layout, level, 1); y++) {
+                *start++ = stripe->records_per_volume;
+                stripe->records_per_volume += records_in_row(layout, disk, level, y, z);
+            }
     return true;
 }
 
@@ -53,17 +56,25 @@ void stripe_release(struct stripe *stripe)
 int64_t stripe_offset(const struct stripe *stripe, struct extent extent)
 {
     const struct layout *layout = &stripe->layout;
-    int64_t row_start = stripe->row_starts[extent.at[2] * layout_extents_along(layout, 1) + extent.at[1]];
-    return (row_start + extent.at[0] / layout->disks) * (int64_t)record_bytes(layout);
+    int64_t row = stripe->first_rows[extent.level] +
+                  (int64_t)extent.at[2] * layout_extents_along(layout, extent.level, 1) + extent.at[1];
+    int64_t record = extent.time * stripe->records_per_volume + stripe->row_starts[row] + extent.at[0] / layout->disks;
+    return record * (int64_t)record_bytes(layout);
 }
 
 static bool refuse(const struct stripe *stripe, struct extent extent, const char *state, const char *cause,
                    struct problem *problem)
 {
     const int *at = extent.at;
-    return problem_set(problem, EXTENT_PROBLEM "%d,%d,%d (from voxel %d,%d,%d) is %s: %s, byte %" PRId64 ": %s", at[0],
-                       at[1], at[2], at[0] * extent_pitch[0], at[1] * extent_pitch[1], at[2] * extent_pitch[2], state,
-                       stripe->path, stripe_offset(stripe, extent), cause);
+    int voxel[3];
+    for (int axis = 0; axis < 3; axis++)
+        voxel[axis] = at[axis] * extent_pitch[axis] << stripe->layout.halvings[extent.level][axis];
+    char which[64] = "";
+    if (extent.level || extent.time)
+        snprintf(which, sizeof which, " of level %d at time %d", extent.level, extent.time);
+    return problem_set(problem, EXTENT_PROBLEM "%d,%d,%d%s (from voxel %d,%d,%d) is %s: %s, byte %" PRId64 ": %s",
+                       at[0], at[1], at[2], which, voxel[0], voxel[1], voxel[2], state, stripe->path,
+                       stripe_offset(stripe, extent), cause);
 }
 
 int stripe_open(const struct stripe *stripe)
@@ -91,18 +102,14 @@ bool stripe_verify(const struct stripe *stripe, struct extent extent, const void
     size_t bytes = layout_extent_bytes(&stripe->layout);
     uint32_t stored;
     memcpy(&stored, (const char *)record + bytes, sizeof stored);
-    if (stored != checksum_add(checksum_begin(&stripe->layout, extent), record, bytes))
+    if (stored != record_checksum(&stripe->layout, extent, record))
         return refuse(stripe, extent, "damaged", "the checksum does not match", problem);
     return true;
 }
 
-uint32_t checksum_begin(const struct layout *layout, struct extent extent)
+uint32_t record_checksum(const struct layout *layout, struct extent extent, const void *voxels)
 {
     uint64_t identity[2] = {layout->id, layout_extent_number(layout, extent)};
-    return checksum_add(0, identity, sizeof identity);
-}
-
-uint32_t checksum_add(uint32_t checksum, const void *bytes, size_t count)
-{
-    return libdeflate_crc32(checksum, bytes, count);
+    return crc32_gzip_refl(crc32_gzip_refl(0, (const void *)identity, sizeof identity), voxels,
+                           layout_extent_bytes(layout));
 }

@@ -15,7 +15,9 @@
 
 struct stripe {
     struct layout layout;
-    int64_t *row_starts; // for each row of extents along x, how many records come before it
+    int64_t *row_starts;             // for each row of extents along x, how many records come before it
+    int64_t first_rows[MOST_LEVELS]; // where each level begins among those
+    int64_t records_per_volume;
     char path[PATH_MAX];
 };
 
@@ -28,7 +30,7 @@ bool stripe_path(const struct layout *layout, int disk, const char *folder, char
                  struct problem *problem);
 
 // Works out where the records are, without touching the file.
-bool stripe_init(struct stripe *stripe, const struct layout *layout, int disk, const char *folder,
+bool stripe_init(struct stripe *stripe, const struct layout *layout, int disk, const char *path,
                  struct problem *problem);
 void stripe_release(struct stripe *stripe);
 
@@ -43,5 +45,4 @@ bool stripe_find(const struct stripe *stripe, int *descriptor, struct extent ext
 bool stripe_verify(const struct stripe *stripe, struct extent extent, const void *record, struct problem *problem);
 
 // The checksum covers the store's id and the extent's number too, so a sound record in the wrong place fails it.
-uint32_t checksum_begin(const struct layout *layout, struct extent extent);
-uint32_t checksum_add(uint32_t checksum, const void *bytes, size_t count);
+uint32_t record_checksum(const struct layout *layout, struct extent extent, const void *voxels);

@@ -3,126 +3,170 @@
 
 #include "parse.h"
 #include "slicer.h"
-#include "view.h"
 
+#include <float.h>
+#include <jansson.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-struct json {
-    FILE *stream;
-    char *text;
-    size_t size;
-};
-
-static bool json_begin(struct json *json)
+static struct reply reply_json(json_t *json)
 {
-    json->stream = open_memstream(&json->text, &json->size);
-    return json->stream;
+    char *text = json_dumps(json, JSON_REAL_PRECISION(DBL_DIG));
+    json_decref(json);
+    return (struct reply){MHD_HTTP_OK, "application/json",
+                          text ? MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_FREE) : NULL};
 }
 
-static struct reply json_reply(struct json *json)
+// JSON has no NaN or infinity, so they are strings, which JavaScript's Number and Python's float both read.
+static json_t *number(double value)
 {
-    fputs("}\n", json->stream);
-    struct reply reply = {MHD_HTTP_OK, "application/json", NULL};
-    if (fclose(json->stream) == 0)
-        reply.response = MHD_create_response_from_buffer(json->size, json->text, MHD_RESPMEM_MUST_COPY);
-    free(json->text);
-    return reply;
+    if (!isfinite(value))
+        return json_string(isnan(value) ? "NaN" : value > 0 ? "Infinity" : "-Infinity");
+    return value == floor(value) && fabs(value) < 0x1p53 ? json_integer((json_int_t)value) : json_real(value);
 }
 
-static void print_numbers(FILE *stream, const char *before, const double *numbers, int count)
+// Voxels and their scales are floats at best: 0.1, and not 0.100000001490116. Whole numbers keep all their digits.
+static json_t *voxel_value(double value)
 {
-    fputs(before, stream);
-    for (int i = 0; i < count; i++)
-        fprintf(stream, "%s%.9g", i ? ", " : "[", numbers[i] + 0.0);
-    fputc(']', stream);
-}
-
-// The length of the UTF-8 character at the start, or 0 if there is none.
-static int character_length(const unsigned char *text)
-{
-    int length = *text < 0x80 ? 1 : *text < 0xc2 ? 0 : *text < 0xe0 ? 2 : *text < 0xf0 ? 3 : *text < 0xf5 ? 4 : 0;
-    for (int i = 1; i < length; i++)
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-    return length;
-}
-
-static void print_string(FILE *stream, const char *string)
-{
-    fputc('"', stream);
-    for (const unsigned char *text = (const unsigned char *)string; *text;) {
-        int length = character_length(text);
-        if (length == 0 || *text < ' ' || *text == '"' || *text == '\\')
-            fprintf(stream, "\\u%04x", length ? *text : 0xfffd);
-        else
-            fwrite(text, 1, length, stream);
-        text += length ? length : 1;
+    for (int digits = 1; digits <= FLT_DECIMAL_DIG && value != floor(value); digits++) {
+        char text[32];
+        snprintf(text, sizeof text, "%.*g", digits, value);
+        if (strtof(text, NULL) == (float)value)
+            return number(strtod(text, NULL));
     }
-    fputc('"', stream);
+    return number(value);
+}
+
+static json_t *list(json_t *(*each)(double), const double *values, int count)
+{
+    json_t *array = json_array();
+    for (int i = 0; i < count; i++)
+        json_array_append_new(array, each(values[i]));
+    return array;
+}
+
+// Ends that floats cannot tell apart stay as they are.
+static json_t *window_list(const double window[2])
+{
+    return list((float)window[0] < (float)window[1] ? voxel_value : number, window, 2);
+}
+
+static json_t *describe_layer(const struct layer *layer, const double window[2])
+{
+    const struct layout *layout = &layer->manifest.layout;
+    char *name = layer_name(layer);
+    json_t *json = json_pack("{ss s[iii] ss so so}", "name", name, "size", layout->size[0], layout->size[1],
+                             layout->size[2], "type", sample_type_names[layout->type], "range",
+                             list(voxel_value, layer->manifest.meaning.range, 2), "window", window_list(window));
+    free(name);
+    return json;
+}
+
+static json_t *describe_overlays(const struct scene *scene)
+{
+    json_t *overlays = json_array();
+    for (const struct layer *layer = scene->layers + 1; layer < scene->layers + scene->count; layer++) {
+        json_t *json = describe_layer(layer, layer->style.window);
+        json_object_set_new(json, "colours", json_string(colour_map_names[layer->style.paint.colours]));
+        json_object_set_new(json, "opacity", voxel_value(layer->style.paint.opacity));
+        json_array_append_new(overlays, json);
+    }
+    return overlays;
+}
+
+static json_t *describe_colour_maps(void)
+{
+    json_t *maps = json_object();
+    for (int map = 0; colour_map_names[map]; map++) {
+        json_t *stops = json_array();
+        for (int stop = 0; stop < colour_stops[map].count; stop++)
+            json_array_append_new(stops, json_sprintf("#%06x", colour_stops[map].colours[stop]));
+        json_object_set_new(maps, colour_map_names[map], stops);
+    }
+    return maps;
 }
 
 struct reply reply_info(const struct site *site)
 {
-    const struct layout *layout = &site->manifest->layout;
-    const struct meaning *meaning = &site->manifest->meaning;
-    struct json json;
-    if (!json_begin(&json))
-        return (struct reply){0};
-    double window[2], spacing[3] = {0};
-    default_window(site->manifest, window);
-    for (int i = 0; i < 9; i++)
-        spacing[i % 3] = hypot(spacing[i % 3], meaning->to_world[i / 3][i % 3]);
-
-    fputs("{\"name\": ", json.stream);
-    print_string(json.stream, site->name);
-    fprintf(json.stream, ",\n \"size\": [%d, %d, %d],\n \"type\": \"%s\",\n \"channels\": %d", layout->size[0],
-            layout->size[1], layout->size[2], sample_type_names[layout->type], sample_channels(layout->type));
-    print_numbers(json.stream, ",\n \"range\": ", meaning->range, 2);
-    print_numbers(json.stream, ",\n \"window\": ", window, 2);
-    print_numbers(json.stream, ",\n \"spacing\": ", spacing, 3);
-    for (int row = 0; row < 3; row++)
-        print_numbers(json.stream, row ? ", " : ",\n \"to_world\": [", meaning->to_world[row], 4);
-    fprintf(json.stream, "],\n \"oriented\": %s,\n \"unit\": %s,\n \"extent\": [%d, %d, %d],\n \"disks\": %d",
-            meaning->oriented ? "true" : "false", meaning->in_millimetres ? "\"mm\"" : "null", EXTENT_X, EXTENT_Y,
-            EXTENT_Z, layout->disks);
-    return json_reply(&json);
+    const struct manifest *scan = &site->scene->layers->manifest, *clock = &scene_clock(site->scene)->manifest;
+    const struct meaning *meaning = &scan->meaning;
+    double window[2], contrast[2];
+    default_window(scan, window);
+    suitable_window(scan, contrast);
+    json_t *spacing = json_array(), *to_world = json_array();
+    for (int axis = 0; axis < 3; axis++) {
+        json_array_append_new(spacing, voxel_value(affine_spacing(&meaning->to_world, axis)));
+        json_array_append_new(to_world, list(number, meaning->to_world.rows[axis], 4));
+    }
+    json_t *info = describe_layer(site->scene->layers, window);
+    // clang-format off
+    json_object_update_new(info, json_pack("{ss si so sb so so sb ss? s[iii] si si si so so so so}",
+        "id", site->id,
+        "channels", sample_channels(scan->layout.type),
+        "contrast", window_list(contrast),
+        "inverted", meaning->inverted,
+        "spacing", spacing,
+        "to_world", to_world,
+        "oriented", meaning->oriented,
+        "unit", meaning->in_millimetres ? "mm" : NULL,
+        "extent", EXTENT_X, EXTENT_Y, EXTENT_Z,
+        "disks", scan->layout.disks,
+        "levels", scan->layout.levels,
+        "times", clock->layout.times,
+        "start_time", voxel_value(clock->meaning.start_time),
+        "time_step", voxel_value(clock->meaning.time_step),
+        "overlays", describe_overlays(site->scene),
+        "colour_maps", describe_colour_maps()));
+    // clang-format on
+    return reply_json(info);
 }
 
-static bool nearest_voxel(const struct layout *layout, const double point[3], int voxel[3])
+// Null outside the layer, and NULL with a problem.
+static json_t *value_at(const struct scene *scene, const struct layer *layer, const double point[3], int time,
+                        struct problem *problem)
 {
-    for (int axis = 0; axis < 3; axis++) {
-        double nearest = floor(point[axis] + 0.5);
-        if (nearest < 0 || nearest >= layout->size[axis])
-            return false;
-        voxel[axis] = (int)nearest;
-    }
-    return true;
+    const struct manifest *manifest = &layer->manifest;
+    int voxel[3], own_time = layer_time(scene, layer, time);
+    double channels[3];
+    if (own_time < 0 || !layer_voxel(layer, point, voxel))
+        return json_null();
+    if (!slicer_probe(layer, voxel, own_time, channels, problem))
+        return NULL;
+    channels[0] = channels[0] * manifest->meaning.slope + manifest->meaning.intercept; // colour is never scaled
+    return layer == scene->layers ? list(voxel_value, channels, sample_channels(manifest->layout.type))
+                                  : voxel_value(channels[0]);
 }
 
 struct reply reply_value(const struct site *site, struct MHD_Connection *connection)
 {
-    const struct manifest *manifest = site->manifest;
-    const char *text = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "at");
+    const struct scene *scene = site->scene;
+    const char *at = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "at");
+    const char *time = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "time");
     struct problem problem;
-    double point[3], channels[3] = {0};
-    if (!text)
+    struct view view = {0};
+    double point[3];
+    if (!at)
         return reply_error(MHD_HTTP_BAD_REQUEST, "at is missing");
-    if (!parse_reals(text, point, 3, 3, &problem))
+    if (!parse_reals(at, point, 3, 3, &problem))
         return reply_error(MHD_HTTP_BAD_REQUEST, "at: %s", problem.text);
-    int voxel[3];
-    bool inside = nearest_voxel(&manifest->layout, point, voxel);
-    if (inside && !slicer_probe(&manifest->layout, voxel, channels, &problem))
-        return reply_failure(&problem);
+    if (time && !view_set(&view, VIEW_TIME, time, &problem))
+        return reply_error(MHD_HTTP_BAD_REQUEST, "time: %s", problem.text);
+    if (!scene_check_time(scene, view.time, &problem))
+        return reply_error(MHD_HTTP_BAD_REQUEST, "%s", problem.text);
 
-    struct json json;
-    if (!json_begin(&json))
-        return (struct reply){0};
-    channels[0] = channels[0] * manifest->meaning.slope + manifest->meaning.intercept; // colour is never scaled
-    if (inside)
-        print_numbers(json.stream, "{\"value\": ", channels, sample_channels(manifest->layout.type));
-    else
-        fputs("{\"value\": null", json.stream);
-    return json_reply(&json);
+    json_t *answer = scene->count > 1 ? json_pack("{sn s[]}", "value", "overlays") : json_object();
+    for (int i = 0; i < scene->count; i++) {
+        json_t *value = value_at(scene, &scene->layers[i], point, view.time, &problem);
+        if (!value) {
+            json_decref(answer);
+            return reply_failure(&problem);
+        }
+        if (i == 0)
+            json_object_set_new(answer, "value", value);
+        else
+            json_array_append_new(json_object_get(answer, "overlays"), value);
+    }
+    return reply_json(answer);
 }

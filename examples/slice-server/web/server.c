@@ -9,6 +9,7 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -16,7 +17,6 @@ enum {
     MOST_CONNECTIONS = 512,
     IDLE_SECONDS = 20,
     STOPPING_SECONDS = 3,
-    BUDGET_BYTES = 224 << 20, // the largest request needs about 170 MiB on the most disks
 };
 
 static sem_t stop_requested;
@@ -44,7 +44,7 @@ int server_listen(const char *address, int port, struct problem *problem)
     return listener;
 }
 
-static void announce(int listener, const char *name)
+static void announce(int listener, const struct layer *scan)
 {
     struct sockaddr_storage address = {0};
     socklen_t length = sizeof address;
@@ -53,8 +53,11 @@ static void announce(int listener, const char *name)
     getnameinfo((struct sockaddr *)&address, length, host, sizeof host, port, sizeof port,
                 NI_NUMERICHOST | NI_NUMERICSERV);
     bool is_ipv6 = address.ss_family == AF_INET6;
-    printf("Serving %s at http://%s%s%s:%s/\n", name, is_ipv6 ? "[" : "", host, is_ipv6 ? "]" : "", port);
+    char *name = layer_name(scan);
+    printf("Serving %s at http://%s%s%s:%s/\n", name ? name : "a scan", is_ipv6 ? "[" : "", host, is_ipv6 ? "]" : "",
+           port);
     fflush(stdout);
+    free(name);
 }
 
 static enum MHD_Result send_reply(struct MHD_Connection *connection, struct reply reply)
@@ -114,10 +117,10 @@ void server_limit_idle_memory(void)
 #endif
 }
 
-bool server_run(int listener, const char *name, const struct manifest *manifest, struct problem *problem)
+bool server_run(int listener, const struct scene *scene, struct problem *problem)
 {
-    struct site site = {.name = name, .manifest = manifest};
-    budget_init(&site.budget, BUDGET_BYTES);
+    struct site site = {.scene = scene};
+    site_init(&site);
     sem_init(&stop_requested, 0, 0);
     on_signal(SIGTERM, request_stop);
     on_signal(SIGINT, request_stop);
@@ -129,7 +132,7 @@ bool server_run(int listener, const char *name, const struct manifest *manifest,
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
     if (!daemon)
         return problem_set(problem, "cannot start the HTTP server");
-    announce(listener, name);
+    announce(listener, scene->layers);
     while (sem_wait(&stop_requested) != 0)
         continue;
 

@@ -1,7 +1,7 @@
 // The HTTP server.
 #pragma once
 
-#include "store/manifest.h"
+#include "scene.h"
 
 // Due before any thread starts.
 void server_limit_idle_memory(void);
@@ -9,5 +9,5 @@ void server_limit_idle_memory(void);
 // A listening socket, or -1. Port 0 takes any free one.
 int server_listen(const char *address, int port, struct problem *problem);
 
-// Prints the server's address, and serves the open store until SIGTERM or SIGINT.
-bool server_run(int listener, const char *name, const struct manifest *manifest, struct problem *problem);
+// Prints the server's address, and serves the open scene until SIGTERM or SIGINT.
+bool server_run(int listener, const struct scene *scene, struct problem *problem);

@@ -3,9 +3,25 @@
 
 #include "store/stripe.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+
+// They end with a NULL name.
+extern const struct embedded {
+    const char *name, *text;
+} page_files[];
+
+// Ids are random, so any mixing that minds their order will do.
+void site_init(struct site *site)
+{
+    uint64_t id = 0;
+    for (int i = 0; i < site->scene->count; i++)
+        id = id * 31 + site->scene->layers[i].manifest.layout.id;
+    snprintf(site->id, sizeof site->id, "%016" PRIx64, id);
+    budget_init(&site->budget, BUDGET_BYTES);
+}
 
 static struct reply reply_line(unsigned status, char *line)
 {
@@ -44,11 +60,11 @@ static const char *type_of(const char *name)
 static struct reply reply_asset(const char *path)
 {
     const char *name = strcmp(path, "/") == 0 ? "index.html" : path + (*path == '/');
-    for (const struct asset *asset = assets; asset->name; asset++)
+    for (const struct embedded *asset = page_files; asset->name; asset++)
         if (strcmp(name, asset->name) == 0)
             return (struct reply){
                 MHD_HTTP_OK, type_of(name),
-                MHD_create_response_from_buffer(asset->size, (void *)asset->bytes, MHD_RESPMEM_PERSISTENT)};
+                MHD_create_response_from_buffer(strlen(asset->text), (void *)asset->text, MHD_RESPMEM_PERSISTENT)};
     return reply_error(MHD_HTTP_NOT_FOUND, "not found: try /, /info, /value, /slice.png, /slice.jpg or /slice.pnm");
 }
 
@@ -56,6 +72,9 @@ struct reply site_answer(struct site *site, struct MHD_Connection *connection, c
 {
     if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
         return reply_error(MHD_HTTP_METHOD_NOT_ALLOWED, "only GET and HEAD are allowed");
+    const char *id = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "id");
+    if (id && strcmp(id, site->id) != 0)
+        return reply_error(MHD_HTTP_CONFLICT, "id: the server now shows another volume");
     if (strcmp(path, "/slice.png") == 0)
         return reply_slice(site, connection, PICTURE_PNG);
     if (strcmp(path, "/slice.jpg") == 0)

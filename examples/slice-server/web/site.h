@@ -3,13 +3,15 @@
 
 #include "budget.h"
 #include "picture.h"
-#include "store/manifest.h"
+#include "scene.h"
 
 #include <microhttpd.h>
 
+enum { BUDGET_BYTES = 224 << 20 }; // the largest picture with no overlay needs 212 MiB on the most disks
+
 struct site {
-    const char *name;
-    const struct manifest *manifest;
+    const struct scene *scene;
+    char id[17]; // differs between any two scenes
     struct budget budget;
 };
 
@@ -19,6 +21,7 @@ struct reply {
     struct MHD_Response *response; // NULL if memory ran out
 };
 
+void site_init(struct site *site);
 struct reply site_answer(struct site *site, struct MHD_Connection *connection, const char *method, const char *path);
 
 struct reply reply_slice(struct site *site, struct MHD_Connection *connection, enum picture_format format);
@@ -30,11 +33,3 @@ struct reply reply_error(unsigned status, const char *format, ...) PRINTF_LIKE(2
 
 // For a problem from the slicer, which is also logged.
 struct reply reply_failure(const struct problem *problem);
-
-// The files of the page, which the build embeds. They end with a NULL name.
-struct asset {
-    const char *name;
-    const unsigned char *bytes;
-    size_t size;
-};
-extern const struct asset assets[];

@@ -1,26 +1,20 @@
-// Ways to choose the window of values that runs from black to white.
+// The window of values that runs from one end of a ramp to the other: dragging it, and typing it.
+import { elements, say } from "./dom.js";
+
+const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 
 /**
- * Leaves out the darkest and brightest half per cent of a picture, not counting the background. Where the picture is
- * saturated the window widens instead, up to the whole range.
- * @param {import("./pane.js").Picture} picture
- * @param {number[]} whole
+ * Why a window cannot be used, or "".
+ * @param {number[]} window
  */
-export function automaticWindow({ bitmap, window: [low, high] }, whole) {
-  const canvas = Object.assign(document.createElement("canvas"), { width: 256, height: 256 });
-  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  context.imageSmoothingEnabled = false;
-  context.drawImage(bitmap, 0, 0, canvas.width, canvas.height);
-  const levels = context.getImageData(0, 0, canvas.width, canvas.height).data
-    .filter((level, index) => index % 4 < 3 && level > 0).sort();
-  const [dark, bright] = [0.005, 0.995].map((share) => levels[Math.floor(share * levels.length)]);
-  if (!(dark < bright)) return whole;
-  const valueOf = (/** @type {number} */ level) => low + (high - low) * level / 255;
-  return [dark <= 1 ? whole[0] : valueOf(dark), bright === 255 ? whole[1] : valueOf(bright)];
+export function windowFault([low, high]) {
+  if (!(Math.max(-low, high) < 1e39)) return "The numbers are too large.";
+  if (!(low < high)) return `The low end, ${low}, must be below the high end, ${high}.`;
+  return high - low > 1e-9 * Math.abs(high) ? "" : "The two ends are too close.";
 }
 
 /**
- * Dragging to the right raises the contrast, and dragging up the brightness.
+ * Dragging to the right raises the contrast, and dragging up the brightness. The ends keep the digits that matter.
  * @param {number[]} window
  * @param {number} dx in pixels
  * @param {number} dy
@@ -28,5 +22,55 @@ export function automaticWindow({ bitmap, window: [low, high] }, whole) {
 export function draggedWindow([low, high], dx, dy) {
   const middle = (low + high) / 2 + (high - low) * dy / 400;
   const half = (high - low) / 2 * Math.exp(-dx / 300);
-  return [middle - half, middle + half];
+  const power = Math.floor(Math.log10(half)) - 3;
+  return [middle - half, middle + half].map((end) => Number(`${Math.round(end / 10 ** power)}e${power}`));
+}
+
+/** Two boxes that are taken together, so that either end may be typed first. */
+export class WindowBoxes {
+  /**
+   * @param {HTMLElement} group
+   * @param {(window: number[]) => void} onChange
+   */
+  constructor(group, onChange) {
+    this.boxes = /** @type {HTMLInputElement[]} */ (elements("input", group));
+    this.reason = elements(".reason", group)[0];
+    /** @type {number[]} */
+    this.inUse = [];
+    group.addEventListener("change", () => {
+      const texts = this.boxes.map((box) => box.value.trim().replace(/−/g, "-"));
+      const wrong = texts.find((text) => !NUMBER.test(text));
+      const fault = wrong === undefined ? windowFault(texts.map(Number)) : `“${wrong}” is not a number.`;
+      this.complain(fault && `${fault} The window is still ${this.inUse.join(" to ")}.`);
+      if (!fault) onChange(this.inUse = texts.map(Number));
+    });
+    group.addEventListener("input", () => this.widen());
+    group.addEventListener("keydown", (event) => event.key === "Escape" && this.fill());
+  }
+
+  /**
+   * Leaves what is being typed alone, unless the window has changed by other means.
+   * @param {number[]} window
+   */
+  show(window) {
+    if (window === this.inUse) return;
+    this.inUse = window;
+    this.fill();
+  }
+
+  fill() {
+    this.boxes.forEach((box, end) => box.value = String(this.inUse[end]));
+    this.complain("");
+    this.widen();
+  }
+
+  widen() {
+    for (const box of this.boxes) box.style.setProperty("--digits", String(box.value.length));
+  }
+
+  /** @param {string} reason */
+  complain(reason) {
+    say(this.reason, reason);
+    for (const box of this.boxes) box.setAttribute("aria-invalid", String(reason !== ""));
+  }
 }

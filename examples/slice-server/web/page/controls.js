@@ -1,15 +1,13 @@
-// What each gesture, key and button does.
-import { automaticWindow, draggedWindow } from "./contrast.js";
+// What each gesture, button and slider does.
+import { draggedWindow } from "./contrast.js";
+import { elements, input } from "./dom.js";
 import { watchGestures } from "./gestures.js";
+import { keyActions, watchKeys } from "./keys.js";
 import { add, subtract } from "./vector.js";
-import { View } from "./view.js";
-import { element, elements, input } from "./viewer.js";
 import { normalOf } from "./volume.js";
 
 /** @typedef {import("./viewer.js").Viewer} Viewer */
 /** @typedef {import("./surface.js").Point} Point */
-
-const KEY_RADIANS = 5 * Math.PI / 180;
 
 /** @param {Viewer} viewer */
 function controlOblique(viewer) {
@@ -20,7 +18,7 @@ function controlOblique(viewer) {
   const roll = (/** @type {number} */ radians) => viewer.view.turn(normalOf(viewer.view), -radians);
 
   watchGestures(pane, {
-    tap: (at) => viewer.view.place(pane.unproject(at)),
+    tap: (at) => viewer.volume.contains(pane.unproject(at)) && viewer.view.place(pane.unproject(at)),
     drag(from, to, event) {
       const { view } = viewer;
       const [dx, dy] = subtract(to, from);
@@ -47,7 +45,7 @@ function controlOblique(viewer) {
 function controlSmallViews(viewer) {
   for (const pane of viewer.fixed) {
     const place = (/** @type {Point} */ at) => {
-      viewer.view.place(pane.unproject(at));
+      viewer.view.aim(pane.unproject(at), pane.frame);
       if (viewer.view.zoom > 1) viewer.view.centreOn(viewer.view.crosshair);
     };
     watchGestures(pane, {
@@ -61,52 +59,9 @@ function controlSmallViews(viewer) {
     () => viewer.redrawSoon());
 }
 
-/**
- * @param {Viewer} viewer
- * @returns {Record<string, () => unknown>} by the key's name in lower case
- */
-function keyActions(viewer) {
-  const help = /** @type {HTMLDialogElement} */ (element("help"));
-  const toggleHelp = () => help.open ? help.close() : help.showModal();
-  const { oblique, volume } = viewer;
-  return {
-    "1": () => viewer.view.snap(0),
-    "2": () => viewer.view.snap(1),
-    "3": () => viewer.view.snap(2),
-    "0": () => viewer.view = new View(volume),
-    "arrowleft": () => viewer.view.tilt(-KEY_RADIANS, 0),
-    "arrowright": () => viewer.view.tilt(KEY_RADIANS, 0),
-    "arrowup": () => viewer.view.tilt(0, -KEY_RADIANS),
-    "arrowdown": () => viewer.view.tilt(0, KEY_RADIANS),
-    "pageup": () => viewer.view.step(normalOf(viewer.view), -1),
-    "pagedown": () => viewer.view.step(normalOf(viewer.view), 1),
-    "+": () => viewer.view.magnify(1.25),
-    "=": () => viewer.view.magnify(1.25),
-    "-": () => viewer.view.magnify(0.8),
-    "f": () => viewer.view.fit(),
-    "r": () => viewer.tool = "rotate",
-    "p": () => viewer.tool = "pan",
-    "c": () => viewer.tool = "contrast",
-    "a": () => oblique.picture && viewer.view.setWindow(automaticWindow(oblique.picture, volume.info.window)),
-    "n": () => viewer.view.smooth = !viewer.view.smooth,
-    "x": () => viewer.showsCrosshair = !viewer.showsCrosshair,
-    "?": toggleHelp,
-    "h": toggleHelp,
-  };
-}
-
 /** @param {Viewer} viewer */
-function controlKeysAndButtons(viewer) {
+function controlButtons(viewer) {
   const actions = keyActions(viewer);
-  addEventListener("keydown", (event) => {
-    const action = actions[event.key.toLowerCase()];
-    const field = event.target instanceof HTMLInputElement ? event.target.type : "";
-    const isForField = field === "number" || (field === "range" && event.key.length > 1);
-    if (!action || isForField || event.ctrlKey || event.metaKey || event.altKey) return;
-    event.preventDefault();
-    action();
-    viewer.moved();
-  });
   for (const button of elements("[data-key], [data-snap], [data-tool]")) {
     const { key, snap, tool } = button.dataset;
     button.addEventListener("click", () => {
@@ -119,14 +74,13 @@ function controlKeysAndButtons(viewer) {
 }
 
 /** @param {Viewer} viewer */
-function controlFields(viewer) {
-  [input("low"), input("high")].forEach((field, end) => field.addEventListener("change", () => {
-    viewer.view.setWindow(viewer.view.window.map((value, index) => index === end ? field.valueAsNumber : value));
-    viewer.rest();
-  }));
+function controlSliders(viewer) {
   input("depth").addEventListener("input", () => {
-    const { view } = viewer;
-    view.place(add(view.crosshair, normalOf(view), input("depth").valueAsNumber - view.depth));
+    viewer.view.slide(normalOf(viewer.view), input("depth").valueAsNumber - viewer.view.depth);
+    viewer.moved();
+  });
+  input("time").addEventListener("input", () => {
+    viewer.view.setTime(input("time").valueAsNumber);
     viewer.moved();
   });
 }
@@ -135,6 +89,8 @@ function controlFields(viewer) {
 export function control(viewer) {
   controlOblique(viewer);
   controlSmallViews(viewer);
-  controlKeysAndButtons(viewer);
-  controlFields(viewer);
+  controlButtons(viewer);
+  controlSliders(viewer);
+  watchKeys(viewer);
+  for (const ending of ["keyup", "pointerup", "change"]) addEventListener(ending, () => viewer.remember());
 }

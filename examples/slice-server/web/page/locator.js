@@ -1,5 +1,4 @@
 // The small 3D view: the volume's box, with the slice where it lies in it. Dragging walks round the box.
-import { drawPicture } from "./pane.js";
 import { Surface } from "./surface.js";
 import { add, clamp, dot, scale, subtract } from "./vector.js";
 import { EDGES } from "./volume.js";
@@ -30,7 +29,7 @@ export class Locator extends Surface {
   /** @param {Vector} point */
   project(point) {
     const [sin, cos, rise] = [Math.sin(this.azimuth), Math.cos(this.azimuth), Math.sin(this.elevation)];
-    const from = scale(subtract(point, this.volume.middle), 0.86 * this.width / this.volume.diameter);
+    const from = scale(subtract(point, this.volume.middle), (this.width - 18) / this.volume.diameter);
     return [dot(from, [cos, sin, 0]), dot(from, [sin * rise, -cos * rise, -Math.cos(this.elevation)])];
   }
 
@@ -45,7 +44,7 @@ export class Locator extends Surface {
     context.save();
     this.trace(outline);
     context.clip();
-    if (pane.picture) drawPicture(context, pane.picture, (point) => this.project(point));
+    pane.drawPicture(context, (point) => this.project(point));
     context.fillStyle = `${pane.colour}2c`;
     context.fill();
     context.restore();
@@ -55,9 +54,15 @@ export class Locator extends Surface {
     const [x, y] = this.project(crosshair);
     context.fillStyle = pane.colour;
     context.fillRect(x - 2, y - 2, 4, 4);
+    /** @type {number[][]} A letter that would lie on another is left out. */
+    const placed = [];
     for (const direction of [[1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0], [0, 0, 1], [0, 0, -1]]) {
       const outside = add(volume.middle, direction, 0.52 * volume.diameter);
-      this.label(volume.letters(direction), this.project(outside), "center", 10);
+      const at = this.project(outside);
+      if (placed.every((other) => Math.hypot(...subtract(at, other)) > 17)) {
+        placed.push(at);
+        this.label(volume.letters(direction), at, "center", 10);
+      }
     }
   }
 }

@@ -1,9 +1,10 @@
 // Starts the page.
+import { viewOf } from "./address.js";
 import { control } from "./controls.js";
+import { element, elements, say } from "./dom.js";
 import { Latest } from "./latest.js";
 import { listed } from "./vector.js";
-import { View } from "./view.js";
-import { Viewer, element, elements, showProblem } from "./viewer.js";
+import { Viewer } from "./viewer.js";
 import { Volume } from "./volume.js";
 
 /** @param {import("./volume.js").Info} info */
@@ -14,26 +15,39 @@ function introduce({ name, size, type, spacing, unit }) {
   element("facts").textContent = [size.join(" × "), type === "rgb" ? "RGB" : type, ...unit ? [voxel] : []].join(" · ");
 }
 
+/**
+ * Starts afresh with the volume that the server now has. The view is kept only if that looks like the same one.
+ * @param {import("./volume.js").Info} old
+ */
+function takeUpNewVolume(old) {
+  requests.want(`info?after=${old.id}`, async (response) => {
+    const [before, after] = [old, await response.json()].map((info) => JSON.stringify({ ...info, id: "" }));
+    if (before !== after) history.replaceState(null, "", location.pathname + location.search);
+    location.reload();
+  });
+}
+
 /** @param {import("./volume.js").Info} info */
 function start(info) {
   const volume = new Volume(info);
-  const viewer = new Viewer(volume);
+  const viewer = new Viewer(volume, () => takeUpNewVolume(info));
   introduce(info);
   volume.planes.forEach(({ name }, index) => {
     viewer.fixed[index].title.textContent = elements("[data-snap]")[index].textContent = name;
   });
   control(viewer);
 
-  const followAddress = () => {
-    viewer.view = new View(volume);
-    viewer.view.readFragment(location.hash);
+  viewer.rest();
+  addEventListener("hashchange", () => {
+    viewer.view = viewOf(location.hash, volume);
     viewer.rest();
-  };
-  followAddress();
-  addEventListener("hashchange", followAddress);
+  });
   new ResizeObserver(() => viewer.moved()).observe(element("oblique"));
 }
 
 /** @type {Latest} */
-const requests = new Latest(() => showProblem(requests.problem));
+const requests = new Latest(() => {
+  say(element("problem"), requests.problem);
+  element("waiting").hidden = !requests.slow || requests.problem !== "";
+});
 requests.want("info", async (response) => start(await response.json()));

@@ -1,7 +1,7 @@
 // One slice on the screen: fetches its picture, and draws that with the marks over it.
 import { Latest } from "./latest.js";
 import { Surface } from "./surface.js";
-import { add, dot, listed, scale, subtract } from "./vector.js";
+import { add, clamp, dot, listed, scale, subtract } from "./vector.js";
 import { normalOf } from "./volume.js";
 
 /** @typedef {import("./vector.js").Vector} Vector */
@@ -10,25 +10,27 @@ import { normalOf } from "./volume.js";
  * A plane as it is laid on the screen; `pixel` is the world's distance for one pixel.
  * @typedef {{centre: Vector, right: Vector, down: Vector, pixel: number}} Frame
  */
-/** @typedef {{bitmap: ImageBitmap, frame: Frame, window: number[]}} Picture */
+/** @typedef {{bitmap: ImageBitmap, frame: Frame, stillUrl: string}} Picture */
 
 /** The rim that is kept for the letters. */
 const MARGIN_PIXELS = 26;
 const MOST_PIXELS = { moving: 0.8e6, resting: 6e6, along: 8192 };
+/** The server takes 9 bytes for each pixel, and 4 more for each overlay. */
+const MOST_SERVER_BYTES = 150e6;
 
 /**
- * Draws a picture where a parallel projection of the world puts it.
- * @param {CanvasRenderingContext2D} context
- * @param {Picture} picture
- * @param {(point: Vector) => Point} project
+ * What a slice shows, wherever it lies.
+ * @param {import("./view.js").View} view
  */
-export function drawPicture(context, { bitmap, frame }, project) {
-  const [x, y] = project(frame.centre);
-  const [[a, b], [c, d]] = [frame.right, frame.down].map((axis) => project(add(frame.centre, axis, frame.pixel)));
-  context.save();
-  context.transform(a - x, b - y, c - x, d - y, x, y);
-  context.drawImage(bitmap, -bitmap.width / 2, -bitmap.height / 2);
-  context.restore();
+function styleParameters({ volume: { info }, window, time, smooth, overlays }) {
+  return [
+    `id=${info.id}`, `sampling=${smooth ? "area" : "area-nearest"}`,
+    ...String(window) === String(info.window) ? [] : [`window=${listed(window, 15)}`], ...time ? [`time=${time}`] : [],
+    ...overlays.flatMap((style, index) => [
+      `colours${index + 1}=${style.colours}`, `window${index + 1}=${listed(style.window, 15)}`,
+      `opacity${index + 1}=${style.shown ? style.opacity : 0}`,
+    ]),
+  ].join("&");
 }
 
 /**
@@ -78,7 +80,8 @@ export class Pane extends Surface {
    */
   describe(view, moving) {
     const { width, height, volume } = this;
-    const most = moving ? MOST_PIXELS.moving : MOST_PIXELS.resting;
+    const most =
+      Math.min(moving ? MOST_PIXELS.moving : MOST_PIXELS.resting, MOST_SERVER_BYTES / (9 + 4 * view.overlays.length));
     const density =
       Math.min(devicePixelRatio, Math.sqrt(most / width / height), MOST_PIXELS.along / Math.max(width, height));
     const frame = { ...this.frame, pixel: this.frame.pixel / density };
@@ -86,10 +89,9 @@ export class Pane extends Surface {
     const [right, down] =
       [frame.right, frame.down].map((axis) => exact(volume.stepInVoxels(scale(axis, frame.pixel))));
     const size = [width, height].map((pixels) => Math.max(Math.round(pixels * density), 1)).join("x");
-    const window = listed(view.window);
+    const outline = clamp(Math.round(1.4 * density), 1, 8);
     const url = `slice.${moving ? "jpg" : "png"}?center=${exact(volume.toVoxel(frame.centre))}&right=${right}` +
-      `&down=${down}&size=${size}` + (window === listed(volume.info.window) ? "" : `&window=${window}`) +
-      (view.smooth ? "" : "&sampling=nearest");
+      `&down=${down}&size=${size}&outline=${outline}&${styleParameters(view)}`;
     return { url, frame };
   }
 
@@ -105,22 +107,22 @@ export class Pane extends Surface {
     if (moving && still.url === this.stillUrl) return;
     this.stillUrl = still.url;
     const { url, frame } = moving ? this.describe(view, true) : still;
-    const window = view.window;
     this.requests.want(url, async (response) => {
       const bitmap = await createImageBitmap(await response.blob());
       this.picture?.bitmap.close();
-      this.picture = { bitmap, frame, window };
+      this.picture = { bitmap, frame, stillUrl: still.url };
     });
   }
 
   /**
-   * The last picture follows a pan or zoom at once. After a failure none is shown, since it would be of another place.
+   * The last picture follows a pan or zoom at once. Being of another place, it fades when the next is slow to come,
+   * and goes after a failure.
    * @param {Vector} crosshair
    * @param {Pane[]} others whose planes are marked, in their colours
    */
   draw(crosshair, others) {
     this.clear();
-    if (this.picture && !this.requests.problem) drawPicture(this.context, this.picture, (point) => this.project(point));
+    this.drawPicture(this.context, (point) => this.project(point));
     this.context.save();
     this.context.beginPath();
     const [width, height] = [this.width - 2 * MARGIN_PIXELS, this.height - 2 * MARGIN_PIXELS];
@@ -129,7 +131,24 @@ export class Pane extends Surface {
     for (const other of others) this.drawCrossing(this.project(crosshair), other);
     this.context.restore();
     this.drawLetters();
-    if (this.width > 180) this.drawScaleBar();
+    if (this.width > 180 && this.height > 100) this.drawScaleBar();
+  }
+
+  /**
+   * Draws the picture where a parallel projection of the world puts it.
+   * @param {CanvasRenderingContext2D} context
+   * @param {(point: Vector) => Point} project
+   */
+  drawPicture(context, project) {
+    if (!this.picture || this.requests.problem) return;
+    const { bitmap, frame, stillUrl } = this.picture;
+    const [x, y] = project(frame.centre);
+    const [[a, b], [c, d]] = [frame.right, frame.down].map((axis) => project(add(frame.centre, axis, frame.pixel)));
+    context.save();
+    context.globalAlpha = this.requests.slow && stillUrl !== this.stillUrl ? 0.25 : 1;
+    context.transform(a - x, b - y, c - x, d - y, x, y);
+    context.drawImage(bitmap, -bitmap.width / 2, -bitmap.height / 2);
+    context.restore();
   }
 
   /**

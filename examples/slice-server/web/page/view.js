@@ -1,5 +1,6 @@
 // What the user is looking at, and every way to change it. The plane always passes through the crosshair.
-import { add, clamp, dot, length, listed, rotate, subtract, unit } from "./vector.js";
+import { windowFault } from "./contrast.js";
+import { add, clamp, dot, rotate, subtract, unit } from "./vector.js";
 import { normalOf } from "./volume.js";
 
 /** @typedef {import("./vector.js").Vector} Vector */
@@ -9,12 +10,16 @@ export class View {
   constructor(volume) {
     this.volume = volume;
     this.crosshair = volume.toWorld(volume.info.size.map((count) => Math.floor(count / 2)));
-    this.right = volume.planes[0].right;
-    this.down = volume.planes[0].down;
+    this.right = volume.firstPlane.right;
+    this.down = volume.firstPlane.down;
     /** From the crosshair to the middle of the picture, along `right` and `down`. */
     this.offset = [0, 0];
     this.zoom = 1;
-    this.window = volume.info.window;
+    const { type, window, contrast, overlays } = volume.info;
+    this.window = type === "uint8" || type === "rgb" ? window : contrast;
+    this.time = 0;
+    this.overlays =
+      overlays.map((each) => ({ shown: true, colours: each.colours, window: each.window, opacity: each.opacity }));
     this.smooth = true;
     this.fit();
   }
@@ -48,8 +53,20 @@ export class View {
    */
   place(point) {
     const centre = this.centre;
-    this.crosshair = this.volume.confine(point);
+    this.crosshair = point;
     this.centreOn(centre);
+  }
+
+  /**
+   * Moves the crosshair in one direction alone, as far as any voxel lies. It may leave the volume on the way: were it
+   * kept inside, it would slide along the walls, and not come back by the same road.
+   * @param {Vector} direction
+   * @param {number} distance
+   */
+  slide(direction, distance) {
+    const now = dot(subtract(this.crosshair, this.volume.middle), direction);
+    const reach = Math.max(this.volume.reach(direction, 0), Math.abs(now));
+    this.place(add(this.crosshair, direction, clamp(now + distance, -reach, reach) - now));
   }
 
   /**
@@ -57,7 +74,16 @@ export class View {
    * @param {number} voxels
    */
   step(direction, voxels) {
-    this.place(add(this.crosshair, direction, voxels * this.volume.voxelAlong(direction)));
+    this.slide(direction, voxels * this.volume.voxelAlong(direction));
+  }
+
+  /**
+   * Moves the crosshair towards a point, within a plane.
+   * @param {Vector} point
+   * @param {import("./volume.js").Axes} axes
+   */
+  aim(point, { right, down }) {
+    for (const axis of [right, down]) this.slide(axis, dot(subtract(point, this.crosshair), axis));
   }
 
   /**
@@ -106,39 +132,15 @@ export class View {
   }
 
   /**
-   * Ignores a window that is empty, or too narrow to write down.
+   * Ignores a window that cannot be used.
    * @param {number[]} window
    */
-  setWindow([low, high]) {
-    if (Number.isFinite(high - low) && high - low > 1e-6 * Math.abs(high)) this.window = [low, high];
+  setWindow(window) {
+    if (!windowFault(window)) this.window = window;
   }
 
-  toFragment() {
-    const rounded = (/** @type {number[]} */ numbers) => listed(numbers.map((value) => Number(value.toFixed(6))));
-    const at = this.volume.toVoxel(this.crosshair);
-    return `#at=${rounded(at)}&right=${rounded(this.right)}&down=${rounded(this.down)}` +
-      `&offset=${listed(this.offset, 6)}&zoom=${listed([this.zoom], 6)}&window=${listed(this.window)}` +
-      (this.smooth ? "" : "&sampling=nearest");
-  }
-
-  /**
-   * Takes whatever is sound from an address's fragment.
-   * @param {string} fragment
-   */
-  readFragment(fragment) {
-    const fields = new URLSearchParams(fragment.slice(1));
-    const read = (/** @type {string} */ name, /** @type {number} */ count) => {
-      const numbers = fields.get(name)?.split(",").map(parseFloat);
-      return numbers?.length === count && numbers.every((value) => Math.abs(value) < 1e39) ? numbers : undefined;
-    };
-    const [at, right, down, offset] = [read("at", 3), read("right", 3), read("down", 3), read("offset", 2)];
-    const [zoom, window] = [read("zoom", 1), read("window", 2)];
-    if (at) this.crosshair = this.volume.confine(this.volume.toWorld(at));
-    if (right && down && length(normalOf({ right: unit(right), down: unit(down) })) > 1e-3) this.orient(right, down);
-    if (zoom) this.magnify(zoom[0] / this.zoom);
-    if (offset) this.offset = offset;
-    this.centreOn(offset ? this.centre : this.volume.middle);
-    if (window) this.setWindow(window);
-    this.smooth = fields.get("sampling") !== "nearest";
+  /** @param {number} time */
+  setTime(time) {
+    this.time = clamp(Math.round(time), 0, this.volume.info.times - 1);
   }
 }

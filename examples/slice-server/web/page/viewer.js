@@ -1,45 +1,92 @@
 // Keeps the panes, the readouts and the address in step with the view.
-import { Latest } from "./latest.js";
+import { fragmentOf, viewOf } from "./address.js";
+import { element, elements, say } from "./dom.js";
+import { SILENCE } from "./latest.js";
 import { Locator } from "./locator.js";
 import { Pane } from "./pane.js";
-import { add, dot, listed, subtract } from "./vector.js";
+import { Readouts } from "./readouts.js";
+import { add, dot, subtract } from "./vector.js";
 import { View } from "./view.js";
 import { normalOf } from "./volume.js";
 
-const REST_MILLISECONDS = 160;
-
-export const element = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
-export const input = (/** @type {string} */ id) => /** @type {HTMLInputElement} */ (element(id));
-
-/** @type {(selector: string) => HTMLElement[]} */
-export const elements = (selector) => Array.from(document.querySelectorAll(selector));
+const MILLISECONDS = { rest: 160, save: 8000, notice: 15000 };
 
 export class Viewer {
-  /** @param {import("./volume.js").Volume} volume */
-  constructor(volume) {
+  /**
+   * @param {import("./volume.js").Volume} volume
+   * @param {() => void} onOutdated called, perhaps often, once the server shows another volume
+   */
+  constructor(volume, onOutdated) {
     const redraw = () => this.redrawSoon();
     this.volume = volume;
-    this.view = new View(volume);
+    this.onOutdated = onOutdated;
+    this.view = viewOf(location.hash, volume);
     this.oblique = new Pane(element("oblique"), volume, redraw);
     this.fixed = ["axial", "coronal", "sagittal"].map((id) => new Pane(element(id), volume, redraw));
     this.panes = [this.oblique, ...this.fixed];
     this.locator = new Locator(/** @type {HTMLCanvasElement} */ (element("locator")), volume);
-    this.values = new Latest(redraw);
+    /** @type {Readouts} */
+    this.readouts = new Readouts(this);
     this.tool = "rotate";
     this.showsCrosshair = true;
+    this.saving = false;
     this.restTimer = 0;
+    this.noticeTimer = 0;
     this.drawing = 0;
   }
 
   /** Follows a change that more are likely to follow. */
   moved() {
     this.request(true);
-    this.restTimer = setTimeout(() => this.rest(), REST_MILLISECONDS);
+    this.restTimer = setTimeout(() => this.rest(), MILLISECONDS.rest);
   }
 
   rest() {
     this.request(false);
-    history.replaceState(null, "", this.view.toFragment());
+    this.remember();
+  }
+
+  /** Not at every movement: browsers limit how often an address may change. */
+  remember() {
+    const fragment = fragmentOf(this.view);
+    if (fragment !== location.hash) history.replaceState(null, "", fragment);
+  }
+
+  /** Back returns to the view before. */
+  reset() {
+    this.remember();
+    this.view = new View(this.volume);
+    if (fragmentOf(this.view) !== location.hash) history.pushState(null, "", fragmentOf(this.view));
+  }
+
+  async save() {
+    if (this.saving) return;
+    this.saving = true;
+    this.notify("");
+    const patience = new AbortController();
+    const timer = setTimeout(() => patience.abort(), MILLISECONDS.save);
+    try {
+      const response = await fetch(this.oblique.stillUrl, { signal: patience.signal });
+      clearTimeout(timer);
+      if (response.ok) {
+        const href = URL.createObjectURL(await response.blob());
+        Object.assign(document.createElement("a"), { href, download: "slice.png" }).click();
+        setTimeout(() => URL.revokeObjectURL(href), MILLISECONDS.notice);
+      } else {
+        this.notify(`The slice was not saved: ${await response.text()}`);
+      }
+    } catch {
+      this.notify(`The slice was not saved. ${SILENCE}`);
+    }
+    this.saving = false;
+    this.redrawSoon();
+  }
+
+  /** @param {string} text */
+  notify(text) {
+    clearTimeout(this.noticeTimer);
+    say(element("notice"), text);
+    this.noticeTimer = setTimeout(() => say(element("notice"), ""), MILLISECONDS.notice);
   }
 
   /** @param {boolean} moving */
@@ -57,15 +104,8 @@ export class Viewer {
       const centre = add(volume.middle, normalOf(axes), dot(subtract(view.crosshair, volume.middle), normalOf(axes)));
       pane.show({ ...axes, centre, pixel: volume.fit(axes, pane.width, pane.height) }, view, moving);
     });
-    this.values.want(`value?at=${this.voxel().join(",")}`, async (response) => {
-      const { value } = await response.json();
-      element("value").textContent = value ? listed(value, 6).replace(/,/g, ", ") : "none";
-    });
+    this.readouts.request(view);
     this.redrawSoon();
-  }
-
-  voxel() {
-    return this.volume.toVoxel(this.view.crosshair).map((value) => Math.round(value));
   }
 
   redrawSoon() {
@@ -73,64 +113,40 @@ export class Viewer {
     this.drawing = requestAnimationFrame(() => {
       this.drawing = 0;
       this.drawPanes();
-      this.showReadouts();
-      this.showControls();
+      this.readouts.show(this.view);
+      for (const button of elements("[data-tool]")) {
+        button.setAttribute("aria-pressed", String(button.dataset.tool === this.tool));
+      }
       this.showProgress();
     });
   }
 
   drawPanes() {
     const { crosshair } = this.view;
-    const facing = this.volume.planes.map((axes) => Math.abs(dot(normalOf(axes), normalOf(this.view))));
-    const nearest = facing.indexOf(Math.max(...facing));
-    const degrees = Math.round(Math.acos(Math.min(facing[nearest], 1)) * 180 / Math.PI);
-    const { name } = this.volume.planes[nearest];
-    this.oblique.title.textContent = degrees ? `${name}, tilted ${degrees}°` : name;
+    const normal = normalOf(this.view);
+    const degreesFrom = (/** @type {number} */ cosine) => Math.round(Math.acos(Math.min(cosine, 1)) * 180 / Math.PI);
+    const plane = this.volume.nearestPlane(normal);
+    const nearest = this.volume.planes.indexOf(plane);
+    const isSnapped = !degreesFrom(Math.abs(dot(normal, normalOf(plane))));
+    const tilt = degreesFrom(Math.abs(normal[2 - nearest]));
+    this.oblique.title.textContent = tilt ? `${plane.name}, tilted ${tilt}°` : plane.name;
 
     this.oblique.draw(crosshair, this.showsCrosshair ? this.fixed.filter((_, index) => index !== nearest) : []);
-    const marked = degrees ? this.panes : this.fixed;
+    const marked = isSnapped ? this.fixed : this.panes;
     for (const pane of this.fixed) pane.draw(crosshair, this.showsCrosshair ? marked : []);
     this.locator.draw(this.oblique, crosshair);
     elements("[data-snap]").forEach((button, index) =>
-      button.setAttribute("aria-pressed", String(!degrees && index === nearest)));
-  }
-
-  showReadouts() {
-    const { view, volume } = this;
-    const decimals = Math.min(Math.max(1, Math.ceil(-Math.log10(Math.min(...volume.info.spacing)))), 9);
-    const position = volume.planes.map((_, axis) => {
-      const distance = Number(view.crosshair[axis].toFixed(decimals));
-      const direction = [0, 1, 2].map((other) => other === axis ? Math.sign(distance) || 1 : 0);
-      return volume.info.oriented ? `${volume.letters(direction)} ${Math.abs(distance).toFixed(decimals)}`
-        : Math.abs(distance).toFixed(decimals);
-    });
-    element("voxel").textContent = this.voxel().join(", ");
-    element("position").textContent = `${position.join(", ")} ${volume.info.unit ?? ""}`;
-    if (this.values.problem) element("value").textContent = "unknown";
-  }
-
-  showControls() {
-    const { view } = this;
-    const reach = this.volume.reach(normalOf(view));
-    Object.assign(input("depth"), { min: -reach, max: reach, value: view.depth });
-    [input("low"), input("high")].forEach((field, end) => {
-      if (field !== document.activeElement) field.value = listed([view.window[end]], 5);
-    });
-    for (const button of elements("[data-tool]")) {
-      button.setAttribute("aria-pressed", String(button.dataset.tool === this.tool));
-    }
-    element("smooth").setAttribute("aria-pressed", String(view.smooth));
-    element("save").setAttribute("href", this.oblique.stillUrl);
+      button.setAttribute("aria-pressed", String(isSnapped && index === nearest)));
   }
 
   showProgress() {
-    const requests = [...this.panes.map((pane) => pane.requests), this.values];
-    showProblem(requests.find((each) => each.problem)?.problem ?? "");
-    document.body.setAttribute("aria-busy", String(this.restTimer !== 0 || requests.some((each) => each.busy)));
+    const requests = [...this.panes, this.readouts].map((each) => each.requests);
+    const outdated = requests.some((each) => each.outdated);
+    const problem = outdated ? "" : requests.find((each) => each.problem)?.problem ?? "";
+    say(element("problem"), problem);
+    element("waiting").hidden = problem !== "" || !(outdated || this.saving || requests.some((each) => each.slow));
+    document.body.setAttribute("aria-busy",
+      String(outdated || this.restTimer !== 0 || requests.some((each) => each.busy)));
+    if (outdated) this.onOutdated();
   }
-}
-
-/** @param {string} text which hides the message if it is empty */
-export function showProblem(text) {
-  Object.assign(element("problem"), { textContent: text, hidden: !text });
 }

@@ -1,19 +1,27 @@
 // The volume's place in the world. The page thinks in the world, where distances are true and the axes point to the
 // subject's right, front and top; only its requests are in voxels.
-import { add, clamp, cross, dot, length, scale, subtract, unit } from "./vector.js";
+import { add, cross, dot, length, rotate, scale, subtract, unit } from "./vector.js";
 
 /** @typedef {import("./vector.js").Vector} Vector */
 /** @typedef {{right: Vector, down: Vector}} Axes */
 /**
  * @typedef {object} Info What /info gives.
+ * @property {string} id
  * @property {string} name
  * @property {Vector} size
  * @property {string} type
  * @property {number[]} window
+ * @property {number[]} contrast
+ * @property {boolean} inverted
  * @property {Vector} spacing
  * @property {number[][]} to_world
  * @property {boolean} oriented
  * @property {string | null} unit
+ * @property {number} times
+ * @property {number} start_time
+ * @property {number} time_step
+ * @property {{name: string, colours: string, window: number[], opacity: number}[]} overlays
+ * @property {Record<string, string[]>} colour_maps
  */
 
 const ANATOMICAL_LETTERS = [["R", "L"], ["A", "P"], ["S", "I"]];
@@ -44,6 +52,29 @@ export class Volume {
       { name: info.oriented ? "Coronal" : "XZ", right: [1, 0, 0], down: [0, 0, -1] },
       { name: info.oriented ? "Sagittal" : "YZ", right: [0, -1, 0], down: [0, 0, -1] },
     ];
+    const flat = info.size.lastIndexOf(1);
+    const [a, b] = [x, y, z].filter((_, axis) => axis !== flat);
+    this.firstPlane = flat < 0 ? this.planes[0] : this.turnPlanesTo(unit(cross(a, b)));
+  }
+
+  /**
+   * A single section can be seen only in its own plane, so the nearest plane is turned to that, and the others with it.
+   * @param {Vector} normal
+   */
+  turnPlanesTo(normal) {
+    const plane = this.nearestPlane(normal);
+    const turn = scale(cross(normalOf(plane), normal), Math.sign(dot(normalOf(plane), normal)));
+    for (const each of length(turn) > 1e-12 ? this.planes : []) {
+      [each.right, each.down] =
+        [each.right, each.down].map((axis) => rotate(axis, unit(turn), Math.asin(length(turn))));
+    }
+    return plane;
+  }
+
+  /** @param {Vector} normal */
+  nearestPlane(normal) {
+    const facing = this.planes.map((axes) => Math.abs(dot(normalOf(axes), normal)));
+    return this.planes[facing.indexOf(Math.max(...facing))];
   }
 
   /** @param {Vector} voxel */
@@ -69,20 +100,19 @@ export class Volume {
     return 1 / length(this.stepInVoxels(direction));
   }
 
-  /**
-   * The nearest point that is inside the volume.
-   * @param {Vector} point
-   */
-  confine(point) {
-    return this.toWorld(this.toVoxel(point).map((value, axis) => clamp(value, 0, this.info.size[axis] - 1)));
+  /** @param {Vector} point */
+  contains(point) {
+    return this.toVoxel(point).every((value, axis) => value >= -0.5 && value < this.info.size[axis] - 0.5);
   }
 
   /**
    * How far the volume reaches from its middle in a direction.
    * @param {Vector} direction
+   * @param {number} border in voxels, past the middles of the outer ones
    */
-  reach(direction) {
-    return Math.max(...this.corners.map((corner) => dot(subtract(corner, this.middle), direction)));
+  reach(direction, border = 0.5) {
+    return this.info.size.reduce((sum, count, axis) =>
+      sum + ((count - 1) / 2 + border) * Math.abs(dot(direction, this.info.to_world.map((row) => row[axis]))), 0);
   }
 
   /**
