@@ -19,6 +19,12 @@ bool format_path(char path[PATH_MAX], struct problem *problem, const char *forma
     return (length >= 0 && length < PATH_MAX) || problem_set(problem, "%.200s...: %s", path, strerror(ENAMETOOLONG));
 }
 
+bool path_beside(char path[PATH_MAX], const char *file, const char *name, struct problem *problem)
+{
+    const char *slash = *name == '/' ? NULL : strrchr(file, '/');
+    return format_path(path, problem, "%.*s%s", slash ? (int)(slash + 1 - file) : 0, file, name);
+}
+
 struct output *output_in(const char *folder, const char *name, struct problem *problem)
 {
     char path[PATH_MAX];

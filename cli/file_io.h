@@ -9,6 +9,9 @@
 
 bool format_path(char path[PATH_MAX], struct problem *problem, const char *format, ...) PRINTF_LIKE(3);
 
+// A name that a file gives, as a path: one that is not absolute counts from that file's folder.
+bool path_beside(char path[PATH_MAX], const char *file, const char *name, struct problem *problem);
+
 struct output *output_in(const char *folder, const char *name, struct problem *problem);
 
 // Both return false. The first takes the cause from errno.

@@ -1,5 +1,8 @@
-haralick_enabled = get_option('haralick').require(volumes.found(),
-  error_message: 'cap-haralick needs libnifti2 and the picture libraries').allowed()
+libcsv = cc.find_library('csv', has_headers: 'csv.h', required: false)
+parts += {'cap-haralick': {'option': 'haralick',
+                           'packages': {'libcsv-dev': libcsv, 'libjansson-dev': jansson} + volume_packages}}
+haralick_enabled = get_option('haralick').require(volumes.found() and libcsv.found() and jansson.found(),
+  error_message: 'cap-haralick needs libcsv, Jansson and the libraries of imaging/').allowed()
 if not haralick_enabled
   subdir_done()
 endif
@@ -25,8 +28,8 @@ texture_library = static_library('texture',
 
 # All that knows nothing of CAP.
 haralick_library = static_library('haralick',
-  'boxes.c', 'options.c', 'plan.c', 'files/assembly.c', 'files/index.c', 'files/io.c', 'files/jpeg_series.c',
-  'files/mask.c', 'files/reader.c', 'files/results.c', 'files/settings_file.c', 'files/storage.c', 'files/unstitched.c',
+  'boxes.c', 'options.c', 'plan.c', 'files/assembly.c', 'files/index.c', 'files/jpeg_series.c',
+  'files/reader.c', 'files/results.c', 'files/settings_file.c', 'files/storage.c', 'files/unstitched.c',
   link_with: texture_library, dependencies: [volumes, libm])
 haralick_plain = declare_dependency(link_with: haralick_library, include_directories: '.', dependencies: [volumes, libm])
 

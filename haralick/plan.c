@@ -7,7 +7,7 @@
 
 enum {
     MIB = 1 << 20,
-    FIXED_BYTES = 12 * MIB, // the program, its libraries and the runtime
+    FIXED_BYTES = 18 * MIB, // the program, its libraries and the runtime
     THREAD_BYTES = MIB / 2, // a stack, and a reader's buffers
     VECTOR_WINDOWS = 16,    // the full sweep takes this many along x at once
     BLOCK_WIDTH = 2048,     // rows of this many windows are long enough to read and write well

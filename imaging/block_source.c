@@ -50,3 +50,20 @@ void *block_source_new(struct volume *volume, size_t size, struct problem *probl
     volume->source = &blocks->source;
     return blocks;
 }
+
+void *memory_source_new(struct volume *volume, struct problem *problem)
+{
+    int64_t bytes = volume_voxel_count(&volume->info) * (int64_t)stored_voxel_bytes(volume);
+    if (bytes > 4 * MOST_BLOCK_BYTES) {
+        problem_set(problem, "a volume in this form is read whole, and may hold at most 4 GiB");
+        return NULL;
+    }
+    struct block_source *blocks = block_source_new(volume, sizeof *blocks, problem);
+    if (!blocks)
+        return NULL;
+    blocks->block_bytes = bytes;
+    blocks->held = 0;
+    if (!(blocks->bytes = malloc(bytes)))
+        problem_set(problem, "out of memory for %zu bytes of voxels", blocks->block_bytes);
+    return blocks->bytes;
+}

@@ -1,105 +1,127 @@
-// Reads DICOM by having dcm2niix convert it into a temporary folder.
-#include "temporary.h"
-#include "volume_internal.h"
+// A DICOM series as a volume, decoded a frame at a time. Its indices are the files' own: column, row and slice.
+#include "dicom_file.h"
+#include "dicom_frames.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-// The line of dcm2niix's output that best explains a failure: its first error, or else its last words.
-static void read_explanation(const char *log_path, struct problem *explanation)
-{
-    FILE *log = fopen(log_path, "re");
-    char line[512];
-    problem_set(explanation, "it gave no reason");
-    while (log && !strstr(explanation->text, "Error") && fgets(line, sizeof line, log))
-        if (*line != '\n')
-            problem_set(explanation, "%.*s", (int)strcspn(line, "\n"), line);
-    if (log)
-        fclose(log);
-}
+struct dicom_source {
+    struct block_source blocks;
+    struct frames frames;
+    struct pixel_form form;
+    enum voxel_type type;  // of the voxels
+    bool padded, rescaled; // padding becomes NaN; each frame's own scale is applied
+    struct dicom_file *file;
+    const char *path; // of that file
+    uint8_t *samples;
+};
 
-// `input` is absolute, so it cannot be taken for an option.
-static bool convert(const char *input, const char *folder, struct problem *problem)
-{
-    char log_path[PATH_MAX];
-    snprintf(log_path, sizeof log_path, "%s/log", folder);
-    struct stat status;
-    const char *single = stat(input, &status) == 0 && S_ISDIR(status.st_mode) ? "n" : "y";
-    // -g i ignores the user's saved defaults; the names are "series number_description".
-    const char *words[] = {"dcm2niix", "-g", "i",     "-b", "n",    "-z",  "n", "-s",
-                           single,     "-f", "%s_%d", "-o", folder, input, NULL};
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, log_path, O_WRONLY | O_CREAT, 0600);
-    posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
-    pid_t child;
-    int cause = posix_spawnp(&child, words[0], &files, NULL, (char **)words, environ), outcome = 0;
-    posix_spawn_file_actions_destroy(&files);
-    if (cause == ENOENT)
-        return problem_set(problem, "reading DICOM needs dcm2niix: install it (sudo apt install dcm2niix), or convert "
-                                    "the series to NIfTI elsewhere");
-    if (cause)
-        return problem_set(problem, "cannot run dcm2niix: %s", strerror(cause));
-    while (waitpid(child, &outcome, 0) < 0 && errno == EINTR)
-        continue;
-    if (outcome == 0)
-        return true;
-    read_explanation(log_path, problem);
-    return problem_set(problem, "dcm2niix could not convert it: %s", problem->text);
-}
+// The other bits may hold an overlay, or anything.
+#define KEEP_STORED_BITS(type)                                                                 \
+    for (size_t i = 0; i < count; i++)                                                         \
+        ((type *)samples)[i] = (type)(((((type *)samples)[i] >> shift & mask) ^ sign) - sign); \
+    break
 
-static int is_nifti(const struct dirent *entry)
+static void keep_stored_bits(const struct frame *frame, enum voxel_type type, void *samples, size_t count)
 {
-    return ends_with(entry->d_name, ".nii");
-}
-
-// Beside a series dcm2niix may write corrected copies of it, for gantry tilt or uneven slices, under longer names.
-static bool is_corrected_copy(const char *name, const char *original)
-{
-    size_t stem = strlen(original) - strlen(".nii");
-    return strncmp(name, original, stem) == 0 &&
-           (strncmp(name + stem, "_Tilt", 5) == 0 || strncmp(name + stem, "_Eq", 3) == 0);
-}
-
-// Chooses the most corrected form of the only series.
-static bool choose_result(struct volume *volume, struct problem *problem)
-{
-    struct dirent **names = NULL;
-    int count = scandir(volume->temporary, &names, is_nifti, alphasort), series = count > 0;
-    struct problem list = {""};
-    const char *best = "";
-    for (int i = 0; i < count; i++) {
-        const char *name = names[i]->d_name;
-        series += i > 0 && !is_corrected_copy(name, names[0]->d_name);
-        best = strlen(name) > strlen(best) ? name : best;
-        if (i < 8)
-            problem_set(&list, "%s%s%.*s", list.text, i ? ", " : "", (int)strlen(name) - 4, name);
+    if (type >= VOXEL_FLOAT32 || frame->bits == 8 * (int)voxel_bytes(type))
+        return;
+    int shift = frame->high_bit + 1 - frame->bits;
+    uint32_t mask = (1U << frame->bits) - 1;
+    uint32_t sign = type == VOXEL_INT8 || type == VOXEL_INT16 || type == VOXEL_INT32 ? 1U << (frame->bits - 1) : 0;
+    switch (voxel_bytes(type)) {
+    case 1:
+        KEEP_STORED_BITS(uint8_t);
+    case 2:
+        KEEP_STORED_BITS(uint16_t);
+    default:
+        KEEP_STORED_BITS(uint32_t);
     }
-    snprintf(volume->path, sizeof volume->path, "%s/%s", volume->temporary, best);
-    for (int i = 0; i < count; i++)
-        free(names[i]);
-    free(names);
-    if (series > 1)
-        return problem_set(problem,
-                           "it holds %d DICOM series (%s%s): give a folder with one, or convert them with "
-                           "dcm2niix and choose",
-                           series, list.text, count > 8 ? ", ..." : "");
-    return series == 1 || problem_set(problem, "dcm2niix found no image in it");
+}
+
+static void make_floats(const struct dicom_source *dicom, const struct frame *frame, size_t count, void *voxels)
+{
+    double *values = (double *)dicom->samples;
+    voxels_to_values(&(struct volume_info){.type = dicom->form.type, .slope = 1}, dicom->samples, count, values);
+    for (size_t i = 0; i < count; i++) {
+        double value = dicom->rescaled ? values[i] * frame->slope + frame->intercept : values[i];
+        if (dicom->padded && values[i] >= frame->padding[0] && values[i] <= frame->padding[1])
+            value = NAN;
+        if (dicom->type == VOXEL_FLOAT32)
+            ((float *)voxels)[i] = (float)value;
+        else
+            ((double *)voxels)[i] = value;
+    }
+}
+
+static bool load_frame(struct block_source *blocks, int64_t index, struct problem *problem)
+{
+    struct dicom_source *dicom = (struct dicom_source *)blocks;
+    const struct frame *frame = &dicom->frames.each[index];
+    const struct pixel_form *form = &dicom->form;
+    if (!dicom->file || strcmp(dicom->path, frame->path) != 0) {
+        dicom_close(dicom->file);
+        dicom->file = dicom_open(dicom->path = frame->path, problem);
+    }
+    size_t count = (size_t)form->columns * form->rows;
+    uint8_t *samples = dicom->samples ? dicom->samples : blocks->bytes;
+    if (!dicom->file ||
+        !dicom_read_frame(dicom->file, frame->nth, samples, count * form->channels, voxel_bytes(form->type), problem))
+        return problem_set(problem, "%s: %s", frame->path, problem->text);
+    if (form->channels == 3) {
+        colours_to_voxels(form->type, samples, count, dicom->type, blocks->bytes);
+        return true;
+    }
+    keep_stored_bits(frame, form->type, samples, count);
+    if (dicom->samples)
+        make_floats(dicom, frame, count, blocks->bytes);
+    return true;
+}
+
+static void release(struct block_source *blocks)
+{
+    struct dicom_source *dicom = (struct dicom_source *)blocks;
+    dicom_close(dicom->file);
+    free_frames(&dicom->frames);
+    free(dicom->samples);
+}
+
+static void choose_grey_type(struct dicom_source *dicom, struct volume *volume)
+{
+    const struct frame *first = dicom->frames.each;
+    bool measured = !volume->options.for_display && !volume->is_mask;
+    for (const struct frame *frame = first; frame < first + dicom->frames.count; frame++) {
+        dicom->padded |= measured && frame->padding[0] <= frame->padding[1];
+        dicom->rescaled |= frame->slope != first->slope || frame->intercept != first->intercept;
+    }
+    volume->info.type = dicom->form.type;
+    if (dicom->padded || dicom->rescaled)
+        volume->info.type = dicom->rescaled || voxel_bytes(dicom->form.type) > 2 ? VOXEL_FLOAT64 : VOXEL_FLOAT32;
+    volume->info.slope = dicom->rescaled ? 1 : first->slope;
+    volume->info.intercept = dicom->rescaled ? 0 : first->intercept;
+    volume->info.inverted = dicom->form.inverted;
 }
 
 bool open_dicom(struct volume *volume, const char *path, struct problem *problem)
 {
-    if (!(volume->temporary = temporary_folder(NULL, problem)) || !convert(volume->path, volume->temporary, problem) ||
-        !choose_result(volume, problem) || !open_nifti(volume, volume->path, problem))
+    struct dicom_source *dicom = block_source_new(volume, sizeof *dicom, problem);
+    if (!dicom)
+        return false;
+    dicom->blocks.load = load_frame;
+    dicom->blocks.release = release;
+    if (!list_frames(path, &dicom->frames, problem))
+        return false;
+    const struct series *series = choose_series(&dicom->frames, volume->options.series, problem);
+    if (!series || !arrange_frames(&dicom->frames, series, volume->options.stack, &volume->info, problem) ||
+        (series->form.channels == 3 && !choose_colour_type(series->form.type, volume, problem)))
         return problem_set(problem, "%s: %s", path, problem->text);
-    return true;
+    dicom->form = series->form;
+    if (series->form.channels == 1)
+        choose_grey_type(dicom, volume);
+    dicom->type = volume->info.type;
+    size_t count = (size_t)series->form.columns * series->form.rows;
+    dicom->blocks.block_bytes = count * voxel_bytes(dicom->type);
+    bool direct = series->form.channels == 1 && !dicom->padded && !dicom->rescaled;
+    return direct || (dicom->samples = malloc(count * MAX(sizeof(double), 3 * voxel_bytes(series->form.type)))) ||
+           problem_set(problem, "out of memory");
 }

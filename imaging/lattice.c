@@ -12,12 +12,9 @@
 // In millimetres.
 static struct vector column(const struct volume_info *info, int index)
 {
-    // NIfTI's codes for metres and micrometres; the rest is taken as millimetres.
-    int unit = info->geometry.units & 7;
     const double(*to_world)[4] = info->geometry.to_world;
-    return times((struct vector){to_world[0][index], to_world[1][index], to_world[2][index]}, unit == 1   ? 1e3
-                                                                                              : unit == 3 ? 1e-3
-                                                                                                          : 1);
+    return scaled((struct vector){to_world[0][index], to_world[1][index], to_world[2][index]},
+                  geometry_millimetres(&info->geometry));
 }
 
 static double cosine(struct vector a, struct vector b)
@@ -109,7 +106,7 @@ bool place_on_lattice(const struct volume_info *image, const struct volume_info 
     for (int axis = 0; axis < 3; axis++) {
         int along = placement->along[axis];
         struct vector ours = column(image, along);
-        if (!check_axis(ours, times(column(mask, axis), placement->step[axis]), (char)('x' + along),
+        if (!check_axis(ours, scaled(column(mask, axis), placement->step[axis]), (char)('x' + along),
                         mask->size[axis] - 1, problem))
             return false;
         struct vector across = cross(column(image, (along + 1) % 3), column(image, (along + 2) % 3));
@@ -117,7 +114,7 @@ bool place_on_lattice(const struct volume_info *image, const struct volume_info 
         if (!(fabs(first) <= MOST_AXIS_VOXELS))
             return name_shift(shift, problem);
         placement->first[axis] = (int64_t)first;
-        rest = minus(rest, times(ours, first));
+        rest = minus(rest, scaled(ours, first));
         finest = fmin(finest, length(ours));
     }
     return length(rest) <= TOLERANCE * finest || name_shift(rest, problem);

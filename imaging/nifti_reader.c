@@ -9,7 +9,7 @@
 struct header {
     nifti_2_header fields;
     bool swapped;
-    bool single_file;
+    bool single_file, has_magic;
 };
 
 static void take_version_1(nifti_1_header old, struct header *header)
@@ -21,6 +21,7 @@ static void take_version_1(nifti_1_header old, struct header *header)
     header->fields.sizeof_hdr = old.sizeof_hdr;
     header->fields.vox_offset = old.vox_offset >= 0 && old.vox_offset < 0x1p50 ? (int64_t)old.vox_offset : -1;
     header->single_file = !analyze && NIFTI_ONEFILE(old);
+    header->has_magic = !analyze;
     // Analyze keeps other things there. Its scale factor, where SPM wrote one, is in the same place as NIfTI's.
     if (analyze) {
         header->fields.qform_code = header->fields.sform_code = header->fields.xyzt_units = 0;
@@ -34,6 +35,7 @@ static bool take_version_2(const nifti_2_header *stored, struct header *header, 
     if (header->swapped)
         nifti_swap_as_nifti2(&header->fields);
     header->single_file = NIFTI_ONEFILE(*stored);
+    header->has_magic = true;
     return NIFTI_VERSION(*stored) == 2 || problem_set(problem, "the NIfTI-2 header lacks its signature");
 }
 
@@ -53,9 +55,10 @@ static bool read_header(const char *path, struct header *header, struct problem 
     header->swapped = stored.size > 0xffff;
     uint32_t size = header->swapped ? __builtin_bswap32(stored.size) : stored.size;
     if (size != sizeof stored.one && size != sizeof stored.two)
-        return problem_set(problem, count == 0 ? "the file is empty"
-                                               : "not a NIfTI, Analyze, DICOM, PNG or JPEG file; "
-                                                 "describe raw voxels with --raw TYPE:X,Y,Z,T");
+        return problem_set(problem, count == 0
+                                        ? "the file is empty"
+                                        : "not a NIfTI, Analyze, DICOM, NRRD, MetaImage, TIFF, PNG or JPEG file; "
+                                          "describe raw voxels with --raw TYPE:X,Y,Z,T");
     if ((uint32_t)count < size)
         return problem_set(problem, "the file is truncated within its header");
     if (size == sizeof stored.two)
@@ -198,6 +201,11 @@ bool open_nifti(struct volume *volume, const char *path, struct problem *problem
         return false;
     if (image_stem || header_stem)
         data_path = image_stem ? path : partner;
+    else if (!header.has_magic)
+        return problem_set(
+            problem,
+            "%s: NIfTI's magic string, \"n+1\", is missing at byte 344; an Analyze pair must be named .hdr and .img",
+            path);
     else if (!header.single_file)
         return problem_set(problem, "%s: this is the header of a pair, which must be named .hdr and .img", path);
     struct file_span span = {.start = header.fields.vox_offset,

@@ -61,5 +61,16 @@ struct picture_reader;
 // Opens a PNG or JPEG, known by its content. Palettes become RGB (grey, if all their colours are), samples of under 8
 // bits are widened with their values kept, and transparency is dropped. A damaged picture is an error.
 struct picture_reader *picture_open(const char *path, struct picture_shape *shape, struct problem *problem);
+// The same, but where the picture has transparency, alpha follows each pixel as a second or fourth channel.
+struct picture_reader *picture_open_with_alpha(const char *path, struct picture_shape *shape, struct problem *problem);
+
+struct picture_notes {
+    enum picture_format format;
+    int stored_bits;
+    uint8_t *exif; // as in a JPEG, from "Exif" on
+    size_t exif_bytes;
+};
+
+const struct picture_notes *picture_notes(const struct picture_reader *reader);
 bool picture_read(struct picture_reader *reader, void *pixels, int rows, struct problem *problem);
 void picture_close(struct picture_reader *reader);

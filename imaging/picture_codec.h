@@ -45,6 +45,8 @@ bool picture_emit(struct picture_writer *writer, const void *bytes, size_t count
 
 struct picture_reader {
     struct picture_shape shape;
+    struct picture_notes notes;
+    bool with_alpha;
     const struct picture_decoder *decoder;
     void *state; // the decoder's
     FILE *file;
@@ -61,5 +63,8 @@ struct picture_decoder {
     bool (*end)(struct picture_reader *reader);
     void (*release)(struct picture_reader *reader);
 };
+
+// Takes what follows "Exif" and two zeros.
+bool picture_keep_exif(struct picture_reader *reader, const uint8_t *bytes, size_t count);
 
 extern const struct picture_decoder png_decoder, jpeg_decoder;

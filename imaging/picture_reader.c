@@ -21,7 +21,17 @@ static bool start_reading(struct picture_reader *reader)
     return reader->decoder->start(reader);
 }
 
-struct picture_reader *picture_open(const char *path, struct picture_shape *shape, struct problem *problem)
+bool picture_keep_exif(struct picture_reader *reader, const uint8_t *bytes, size_t count)
+{
+    static const char start[6] = "Exif";
+    if (!(reader->notes.exif = malloc(reader->notes.exif_bytes = sizeof start + count)))
+        return problem_set(&reader->problem, "out of memory");
+    memcpy(mempcpy(reader->notes.exif, start, sizeof start), bytes, count);
+    return true;
+}
+
+static struct picture_reader *open_reader(const char *path, bool with_alpha, struct picture_shape *shape,
+                                          struct problem *problem)
 {
     struct picture_reader *reader = calloc(1, sizeof *reader);
     if (!reader) {
@@ -29,6 +39,7 @@ struct picture_reader *picture_open(const char *path, struct picture_shape *shap
         return NULL;
     }
     snprintf(reader->path, sizeof reader->path, "%s", path);
+    reader->with_alpha = with_alpha;
     if (start_reading(reader)) {
         *shape = reader->shape;
         return reader;
@@ -36,6 +47,21 @@ struct picture_reader *picture_open(const char *path, struct picture_shape *shap
     problem_set(problem, "%s: %s", path, reader->problem.text);
     picture_close(reader);
     return NULL;
+}
+
+struct picture_reader *picture_open(const char *path, struct picture_shape *shape, struct problem *problem)
+{
+    return open_reader(path, false, shape, problem);
+}
+
+struct picture_reader *picture_open_with_alpha(const char *path, struct picture_shape *shape, struct problem *problem)
+{
+    return open_reader(path, true, shape, problem);
+}
+
+const struct picture_notes *picture_notes(const struct picture_reader *reader)
+{
+    return &reader->notes;
 }
 
 static bool read_row(struct picture_reader *reader, uint8_t *row)
@@ -61,5 +87,6 @@ void picture_close(struct picture_reader *reader)
         reader->decoder->release(reader);
     if (reader->file)
         fclose(reader->file);
+    free(reader->notes.exif);
     free(reader);
 }

@@ -42,16 +42,23 @@ static bool read_grey_palette(struct state *state)
     return true;
 }
 
-static void choose_conversions(struct state *state)
+static void choose_conversions(struct picture_reader *reader)
 {
+    struct state *state = reader->state;
     png_structp png = state->png;
-    if (png_get_color_type(png, state->info) == PNG_COLOR_TYPE_PALETTE) {
+    bool has_palette = png_get_color_type(png, state->info) == PNG_COLOR_TYPE_PALETTE;
+    reader->notes.stored_bits = has_palette ? 8 : png_get_bit_depth(png, state->info);
+    if (reader->with_alpha && png_get_valid(png, state->info, PNG_INFO_tRNS)) {
+        png_set_expand(png);
+        reader->notes.stored_bits = reader->notes.stored_bits == 16 ? 16 : 8;
+    } else if (has_palette) {
         state->grey_palette = read_grey_palette(state);
         if (!state->grey_palette)
             png_set_palette_to_rgb(png);
     }
     png_set_packing(png);
-    png_set_strip_alpha(png);
+    if (!reader->with_alpha)
+        png_set_strip_alpha(png);
     if (BYTE_ORDER == LITTLE_ENDIAN)
         png_set_swap(png);
     state->passes = png_set_interlace_handling(png);
@@ -68,8 +75,13 @@ static bool start(struct picture_reader *reader)
         return false;
     png_init_io(state->png, reader->file);
     png_set_keep_unknown_chunks(state->png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); // skips text and profiles
+    png_set_keep_unknown_chunks(state->png, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "eXIf", 1);
     png_read_info(state->png, state->info);
-    choose_conversions(state);
+    png_uint_32 exif_bytes;
+    png_bytep exif;
+    if (png_get_eXIf_1(state->png, state->info, &exif_bytes, &exif) && !picture_keep_exif(reader, exif, exif_bytes))
+        return false;
+    choose_conversions(reader);
     reader->shape = (struct picture_shape){
         (int)png_get_image_width(state->png, state->info), (int)png_get_image_height(state->png, state->info),
         png_get_channels(state->png, state->info), png_get_bit_depth(state->png, state->info)};

@@ -27,7 +27,12 @@ static inline struct vector minus(struct vector a, struct vector b)
     return (struct vector){a.x - b.x, a.y - b.y, a.z - b.z};
 }
 
-static inline struct vector times(struct vector a, double factor)
+static inline struct vector scaled(struct vector a, double factor)
 {
     return (struct vector){a.x * factor, a.y * factor, a.z * factor};
+}
+
+static inline struct vector unit(struct vector a)
+{
+    return scaled(a, 1 / length(a));
 }

@@ -54,6 +54,9 @@ void voxels_to_values(const struct volume_info *info, const void *voxels, size_t
 // Moves the origin to voxel `index` of the old grid, which may be fractional.
 void geometry_move_origin(struct volume_geometry *geometry, const double index[4]);
 
+// How many millimetres the geometry's unit is; 1 if it has none.
+double geometry_millimetres(const struct volume_geometry *geometry);
+
 // What settles an input that could be read in several ways. Plain data; all zeros are the defaults.
 struct volume_options {
     char raw[80];     // as for volume_open, or empty
@@ -86,6 +89,9 @@ bool volume_check_raw(const char *raw, struct problem *problem);
 // Any box, from any thread: as unscaled voxels in this machine's byte order, or as scaled values.
 bool volume_read(struct volume *volume, const struct volume_box *box, void *voxels, struct problem *problem);
 bool volume_read_values(struct volume *volume, const struct volume_box *box, double *values, struct problem *problem);
+
+// Reads a box once, and serves later reads within it from memory. No other thread may be reading.
+bool volume_hold(struct volume *volume, const struct volume_box *box, struct problem *problem);
 
 // Where voxels must be decoded, readers take turns, and going back may mean decoding again from the start. This makes
 // such a volume quick to read in any order, by copying it into a temporary NIfTI file in `folder` (NULL for $TMPDIR),

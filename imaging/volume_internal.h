@@ -1,7 +1,8 @@
 // What the files that read volumes share. Each kind of input presents its voxels as one run of bytes, x fastest:
-// a `source`. volume.c cuts boxes out of that run.
+// a `source`. volume_read.c cuts boxes out of that run.
 #pragma once
 
+#include "vector.h"
 #include "volume.h"
 
 #include <limits.h>
@@ -12,7 +13,22 @@
 #define MOST_AXIS_VOXELS INT32_MAX
 #define MOST_VOXELS ((int64_t)1 << 50)
 
+// Of what can only be decoded at once: a frame, a strip, a turned picture.
+#define MOST_BLOCK_BYTES ((int64_t)1 << 30)
+
+// NIfTI's codes.
+enum { UNITS_METRES = 1, UNITS_MM = 2, UNITS_MICROMETRES = 3, UNITS_SECONDS = 8 };
+
 extern const char *const voxel_type_names[];
+
+// The smallest that has so many bits.
+enum voxel_type integer_type(int bits, bool is_signed);
+
+// From the three axes' steps and the origin, in millimetres to the left, back and top, unless they span no volume.
+void geometry_from_lps(struct volume_geometry *geometry, const struct vector columns[4]);
+
+// 0 for what is no unit of length.
+double millimetres_in(const char *unit);
 
 struct source {
     bool (*read)(struct source *source, int64_t offset, size_t count, void *bytes, struct problem *problem);
@@ -34,7 +50,9 @@ struct volume {
     struct source *source;
     pthread_mutex_t turn;  // for a sequential source
     char path[PATH_MAX];   // absolute
-    const char *temporary; // what `path` is or lies in, if we made it
+    const char *temporary; // `path`, if we made it
+    struct volume_box held_box;
+    uint8_t *held;
 };
 
 struct volume *volume_open_as(const char *path, const struct volume_options *options, bool is_mask,
@@ -46,11 +64,16 @@ size_t stored_voxel_bytes(const struct volume *volume);
 // Sets the size, with no scaling and a geometry of unit voxels. Refuses sizes past the limits.
 bool volume_set_size(struct volume_info *info, const int64_t size[4], struct problem *problem);
 
+// Sets the type of a volume whose pixels have three samples of that type, and converts such pixels.
+bool choose_colour_type(enum voxel_type sample, struct volume *volume, struct problem *problem);
+void colours_to_voxels(enum voxel_type sample, const void *pixels, size_t count, enum voxel_type type, void *voxels);
+
 // `count` bytes from `start` in a file, which may be gzipped if it is named so or `may_be_gzip`.
-// With `exact`, nothing may follow them.
+// With `exact`, nothing may follow them. With `deflated`, they are in a zlib or gzip stream that begins in the file.
 struct file_span {
     int64_t start, count;
-    bool exact, may_be_gzip;
+    bool exact, may_be_gzip, deflated;
+    int64_t deflated_from;
 };
 struct source *file_source(const char *path, struct file_span span, struct problem *problem);
 
@@ -68,8 +91,17 @@ struct block_source {
 // and `block_bytes`.
 void *block_source_new(struct volume *volume, size_t size, struct problem *problem);
 
+// Gives the volume, whose info is set, a source in memory, and returns that for the caller to fill.
+void *memory_source_new(struct volume *volume, struct problem *problem);
+
+// By a file's first bytes, or for what has no signature, its name. INPUT_OTHER may be NIfTI.
+enum input_format { INPUT_OTHER, INPUT_PICTURE, INPUT_TIFF, INPUT_DICOM, INPUT_NRRD, INPUT_METAIMAGE };
+enum input_format format_of(const char *path);
+
 // Each sets the volume's info, encoding and source.
 bool open_nifti(struct volume *volume, const char *path, struct problem *problem);
+bool open_nrrd(struct volume *volume, const char *path, struct problem *problem);
+bool open_metaimage(struct volume *volume, const char *path, struct problem *problem);
 bool open_raw(struct volume *volume, const char *path, const char *description, struct problem *problem);
 bool open_sections(struct volume *volume, const char *path, struct problem *problem); // a picture, or a folder
 bool open_dicom(struct volume *volume, const char *path, struct problem *problem);    // a file, or a folder

@@ -1,4 +1,5 @@
 // Works out what kind of input a path is, and opens it.
+#include "file_io.h"
 #include "temporary.h"
 #include "volume_internal.h"
 
@@ -11,8 +12,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum content { OTHER, PICTURE, DICOM };
 
 bool ends_with(const char *text, const char *ending)
 {
@@ -39,17 +38,33 @@ bool volume_set_size(struct volume_info *info, const int64_t size[4], struct pro
     return true;
 }
 
-static enum content content_of(int folder, const char *name)
+enum input_format format_of(const char *path)
 {
     char start[132] = "";
-    int file = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file < 0)
-        return OTHER;
-    ssize_t count = pread(file, start, sizeof start, 0);
-    close(file);
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    ssize_t count = file < 0 ? 0 : pread(file, start, sizeof start, 0);
+    if (file >= 0)
+        close(file);
     if (count == sizeof start && memcmp(start + 128, "DICM", 4) == 0)
-        return DICOM;
-    return memcmp(start, "\x89PNG", 4) == 0 || memcmp(start, "\xff\xd8\xff", 3) == 0 ? PICTURE : OTHER;
+        return INPUT_DICOM;
+    // An .img file begins with voxels, which could look like anything.
+    if (count <= 0 || ends_with(path, ".img"))
+        return ends_with(path, ".dcm") ? INPUT_DICOM : INPUT_OTHER;
+    if (memcmp(start, "\x89PNG", 4) == 0 || memcmp(start, "\xff\xd8\xff", 3) == 0)
+        return INPUT_PICTURE;
+    static const char tiff_starts[4][4] = {"II*", "II+", "MM\0*", "MM\0+"};
+    for (int k = 0; k < 4; k++)
+        if (memcmp(start, tiff_starts[k], sizeof *tiff_starts) == 0)
+            return INPUT_TIFF;
+    if (memcmp(start, "NRRD0", 5) == 0)
+        return INPUT_NRRD;
+    if (ends_with(path, ".mha") || ends_with(path, ".mhd") || memcmp(start, "ObjectType", 10) == 0)
+        return INPUT_METAIMAGE;
+    // Old DICOM files have no preamble, and begin with an early element of group 8.
+    static const char uid_root[] = "1.2.840.10008";
+    bool bare = memcmp(start, "\x08", 2) == 0 && start[3] == 0 && (unsigned char)start[2] <= 0x16 &&
+                memmem(start, sizeof start, uid_root, sizeof uid_root - 1);
+    return bare || ends_with(path, ".dcm") || ends_with(path, ".ima") ? INPUT_DICOM : INPUT_OTHER;
 }
 
 // DICOM wins over pictures, which are then previews. Scanners also put it in subfolders.
@@ -57,24 +72,16 @@ static bool open_folder(struct volume *volume, const char *path, struct problem 
 {
     DIR *folder = opendir(path);
     if (!folder)
-        return problem_set(problem, "%s: %s", path, strerror(errno));
-    bool pictures = false, dicom = false, subfolders = false;
-    for (struct dirent *entry; !dicom && (entry = readdir(folder));) {
-        struct stat status;
+        return file_problem(problem, path);
+    bool pictures = false, dicom = false;
+    char file[PATH_MAX];
+    for (struct dirent *entry; !dicom && (entry = readdir(folder));)
         if (is_section_name(entry->d_name))
             pictures = true;
-        else if (*entry->d_name == '.' || fstatat(dirfd(folder), entry->d_name, &status, 0) != 0)
-            continue;
-        else if (S_ISDIR(status.st_mode))
-            subfolders = true;
-        else if (S_ISREG(status.st_mode))
-            dicom = ends_with(entry->d_name, ".dcm") || content_of(dirfd(folder), entry->d_name) == DICOM;
-    }
+        else if (*entry->d_name != '.' && format_path(file, problem, "%s/%s", path, entry->d_name))
+            dicom = format_of(file) == INPUT_DICOM;
     closedir(folder);
-    if (dicom || (subfolders && !pictures))
-        return open_dicom(volume, path, problem);
-    return pictures ? open_sections(volume, path, problem)
-                    : problem_set(problem, "%s: the folder holds no PNG, JPEG or DICOM files", path);
+    return (pictures && !dicom ? open_sections : open_dicom)(volume, path, problem);
 }
 
 // Links stay as they are: the other file of a pair is found by this name, not by the link's target.
@@ -98,9 +105,10 @@ static bool open_any(struct volume *volume, const char *path, const char *raw, s
         return open_folder(volume, path, problem);
     if (!S_ISREG(status.st_mode))
         return problem_set(problem, "%s: not a regular file or a folder", path);
-    // An .img file begins with voxels, which could look like anything.
-    enum content content = ends_with(path, ".img") ? OTHER : content_of(AT_FDCWD, path);
-    return (content == PICTURE ? open_sections : content == DICOM ? open_dicom : open_nifti)(volume, path, problem);
+    static bool (*const openers[])(struct volume *, const char *, struct problem *) = {
+        [INPUT_OTHER] = open_nifti, [INPUT_PICTURE] = open_sections, [INPUT_TIFF] = open_sections,
+        [INPUT_DICOM] = open_dicom, [INPUT_NRRD] = open_nrrd,        [INPUT_METAIMAGE] = open_metaimage};
+    return openers[format_of(path)](volume, path, problem);
 }
 
 struct volume *volume_open_as(const char *path, const struct volume_options *options, bool is_mask,
@@ -140,6 +148,7 @@ void volume_close(struct volume *volume)
         volume->source->close(volume->source);
     temporary_remove(volume->temporary);
     pthread_mutex_destroy(&volume->turn);
+    free(volume->held);
     free(volume);
 }
 

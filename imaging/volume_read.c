@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <nifti2_io.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 // Copying a gap of this many bytes between two rows costs less than one more system call.
@@ -88,8 +89,26 @@ static bool read_rows(struct volume *volume, int64_t first, int64_t length, int6
     return true;
 }
 
+static bool copy_held(const struct volume *volume, const struct volume_box *box, uint8_t *voxels)
+{
+    struct volume_box within = *box;
+    for (int axis = 0; axis < 4; axis++)
+        within.start[axis] -= volume->held_box.start[axis];
+    struct box_runs runs;
+    struct problem outside;
+    if (!box_runs_find(&runs, volume->held_box.size, &within, &outside))
+        return false;
+    size_t size = voxel_bytes(volume->info.type);
+    for (int64_t index = 0; index < runs.count; index++)
+        memcpy(voxels + index * runs.length * size, volume->held + box_run_start(&runs, index) * size,
+               runs.length * size);
+    return true;
+}
+
 bool volume_read(struct volume *volume, const struct volume_box *box, void *voxels, struct problem *problem)
 {
+    if (volume->held && copy_held(volume, box, voxels))
+        return true;
     struct box_runs runs;
     bool sound = box_runs_find(&runs, volume->info.size, box, problem), sequential = volume->source->sequential;
     if (sequential)
@@ -112,8 +131,31 @@ bool volume_read_values(struct volume *volume, const struct volume_box *box, dou
     return true;
 }
 
+bool volume_hold(struct volume *volume, const struct volume_box *box, struct problem *problem)
+{
+    uint8_t *voxels =
+        malloc(box->size[0] * box->size[1] * box->size[2] * box->size[3] * voxel_bytes(volume->info.type));
+    if (!voxels)
+        return problem_set(problem, "out of memory");
+    // A gzip stream's checksum is at its end.
+    const int64_t *size = volume->info.size;
+    struct volume_box last = {{size[0] - 1, size[1] - 1, size[2] - 1, size[3] - 1}, {1, 1, 1, 1}};
+    bool has_last = true;
+    for (int axis = 0; axis < 4; axis++)
+        has_last = has_last && box->start[axis] + box->size[axis] == size[axis];
+    if (!volume_read(volume, box, voxels, problem) ||
+        (!has_last && !volume_read(volume, &last, &(double){0}, problem))) {
+        free(voxels);
+        return false;
+    }
+    free(volume->held);
+    volume->held = voxels;
+    volume->held_box = *box;
+    return true;
+}
+
 // Returns the length of the header that it wrote, or 0.
-static size_t copy_as_nifti(struct volume *volume, int file, const char *path, struct problem *problem)
+static size_t copy_as_nifti(struct volume *volume, int file, const char *shown, struct problem *problem)
 {
     uint8_t buffer[4 * BUFFER_BYTES];
     size_t start = make_nifti_header(&volume->info, "", true, buffer), size = voxel_bytes(volume->info.type);
@@ -127,7 +169,7 @@ static size_t copy_as_nifti(struct volume *volume, int file, const char *path, s
         progress_advance(piece);
     }
     if (!written)
-        problem_set(problem, "cannot unpack into %s: %s", path, problem->text);
+        problem_set(problem, "cannot unpack into %s: %s", shown, problem->text);
     return written ? start : 0;
 }
 
@@ -143,7 +185,9 @@ bool volume_unpack(struct volume *volume, const char *folder, struct problem *pr
         return false;
     int64_t count = volume_voxel_count(&volume->info);
     progress_begin("Unpacking", count);
-    struct file_span span = {.start = (int64_t)copy_as_nifti(volume, file, path, problem),
+    snprintf(prefix, sizeof prefix, "%s%.*s%s", folder ? "" : "$TMPDIR (", (int)(strrchr(path, '/') - path), path,
+             folder ? "" : ")");
+    struct file_span span = {.start = (int64_t)copy_as_nifti(volume, file, prefix, problem),
                              .count = count * (int64_t)voxel_bytes(volume->info.type)};
     progress_end();
     close(file);

@@ -1,5 +1,5 @@
 // The types of voxels, and their values.
-#include "volume.h"
+#include "volume_internal.h"
 
 #include <string.h>
 
@@ -15,6 +15,11 @@ size_t voxel_bytes(enum voxel_type type)
 const char *voxel_type_name(enum voxel_type type)
 {
     return voxel_type_names[type];
+}
+
+enum voxel_type integer_type(int bits, bool is_signed)
+{
+    return (bits <= 8 ? VOXEL_UINT8 : bits <= 16 ? VOXEL_UINT16 : bits <= 32 ? VOXEL_UINT32 : VOXEL_UINT64) + is_signed;
 }
 
 // From the last to the first, so that `values` may begin where `voxels` does.
@@ -56,12 +61,4 @@ void voxels_to_values(const struct volume_info *info, const void *voxels, size_t
         for (size_t i = count; i-- > 0;)
             values[i] = (299 * bytes[3 * i] + 587 * bytes[3 * i + 1] + 114 * bytes[3 * i + 2]) / 1000.0;
     }
-}
-
-void geometry_move_origin(struct volume_geometry *geometry, const double index[4])
-{
-    for (int row = 0; row < 3; row++)
-        for (int axis = 0; axis < 3; axis++)
-            geometry->to_world[row][3] += geometry->to_world[row][axis] * index[axis];
-    geometry->start_time += geometry->spacing[3] * index[3];
 }

@@ -5,13 +5,13 @@
 core_packages=(gcc libc6-dev binutils meson ninja-build 'pkg-config|pkgconf' flex bison libuv1-dev libsodium-dev)
 demo_packages=(libpng-dev libjpeg-dev zlib1g-dev libisal-dev)
 program_packages=("${demo_packages[@]}" 'libnifti2-dev|libnifti-dev' libmicrohttpd-dev libjansson-dev
-    libopenmpi-dev)
+    g++ libdcmtk-dev libopenjp2-7-dev libteem-dev libtiff-dev libexif-dev libcsv-dev libopenmpi-dev)
 test_packages=(python3-pytest python3-numpy python3-scipy python3-pil python3-nibabel python3-pydicom time git)
 # Tests that need one of these are skipped without it. Ubuntu has Chromium only as a snap.
 optional_test_packages=(openmpi-bin clang gdb graphviz make cmake dpkg-dev xz-utils libcap-dev man-db vim iproute2
-    strace nftables openssh-client golly mricron-data dcm2niix chromium chromium-driver python3-selenium)
+    strace nftables openssh-client golly mricron-data python3-tifffile chromium chromium-driver python3-selenium)
 # Installing openssh-server starts a server, which is not for a test script to do to somebody's own machine.
-ci_packages=(openssh-server g++ clang-format clang-tidy libclang-rt-dev shellcheck flake8 mypy eslint node-typescript
+ci_packages=(openssh-server clang-format clang-tidy libclang-rt-dev shellcheck flake8 mypy eslint node-typescript
     libtbb-dev libomp-dev libstarpu-dev)
 
 die() {

@@ -1,8 +1,8 @@
 // Stitches chunks into blocks, whose rows are long enough to write quickly.
 #include "assembly.h"
 
+#include "file_io.h"
 #include "float_volume.h"
-#include "io.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 // The text file that describes a storage folder or a folder of unstitched output. docs/haralick.md has its format.
 #pragma once
 
+#include "description.h"
 #include "output.h"
-#include "volume.h"
 
 #define INDEX_NAME "index.txt"
 #define STORAGE_KIND "cap-haralick-storage"
@@ -23,9 +23,6 @@ struct output *begin_index(const char *folder, const char *kind, const struct in
 // Whether the folder has an index of this kind, in any version.
 bool has_index(const char *folder, const char *kind);
 
-// Gets each line after the head, in lower case, as its first word and the rest. A problem gives the cause alone.
-typedef bool index_entry(void *context, const char *word, const char *rest, struct problem *problem);
-
 // `*head` is set before the first entry.
-bool read_index(const char *folder, const char *kind, struct index_head *head, index_entry *entry, void *context,
+bool read_index(const char *folder, const char *kind, struct index_head *head, description_line *entry, void *context,
                 struct problem *problem);

@@ -1,7 +1,7 @@
 // Normalises a slice of a map and writes it, row by row.
 #include "jpeg_series.h"
 
-#include "io.h"
+#include "file_io.h"
 #include "picture.h"
 
 #include <inttypes.h>

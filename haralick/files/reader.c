@@ -1,7 +1,7 @@
 // Reads slices a few rows at a time, masks them, and measures or quantises them.
 #include "reader.h"
 
-#include "io.h"
+#include "file_io.h"
 
 #include <stdlib.h>
 

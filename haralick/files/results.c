@@ -1,8 +1,8 @@
 // Creates the unfinished outputs, and puts them in place.
 #include "results.h"
 
+#include "file_io.h"
 #include "float_volume.h"
-#include "io.h"
 #include "jpeg_series.h"
 #include "output.h"
 #include "settings_file.h"

@@ -1,7 +1,7 @@
 // Writes settings.json.
 #include "settings_file.h"
 
-#include "io.h"
+#include "file_io.h"
 #include "output.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #include "storage.h"
 
 #include "boxes.h"
-#include "io.h"
+#include "file_io.h"
 #include "output.h"
 #include "parse.h"
 #include "progress.h"

@@ -2,8 +2,8 @@
 #include "unstitched.h"
 
 #include "boxes.h"
+#include "file_io.h"
 #include "float_volume.h"
-#include "io.h"
 #include "output.h"
 #include "parse.h"
 #include "progress.h"

@@ -9,12 +9,11 @@ import shutil
 import signal
 import subprocess
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
 from scans import PROGRAM, files_in, haralick, load, map_bytes, nibabel, noise, np, refused, save
-from support import needs_program, peak_memory, plain_build_only, run
+from support import peak_memory, plain_build_only, run
 
 DATA = noise((9, 8, 6), dtype="uint8")
 
@@ -59,24 +58,6 @@ def test_png_with_a_png_mask(tmp_path):
     for ending in ["png", "nii"]:
         haralick(tmp_path / f"in.{ending}", "--mask", tmp_path / f"mask.{ending}", "-o", tmp_path / ending)
     assert np.array_equal(load(tmp_path / "png", "idm"), load(tmp_path / "nii", "idm"))
-
-
-@pytest.fixture
-def dicom(tmp_path):
-    samples = Path(pytest.importorskip("pydicom").__file__).parent / "data" / "test_files"
-    (tmp_path / "series").mkdir()
-    shutil.copy(samples / "MR_small.dcm", tmp_path / "series")
-    return tmp_path / "series"
-
-
-@plain_build_only
-@needs_program("dcm2niix")
-def test_a_dicom_folder_goes_through_dcm2niix(tmp_path, dicom):
-    run("dcm2niix", "-f", "converted", "-z", "n", "-o", tmp_path, dicom)
-    haralick(dicom, "-o", tmp_path / "a")
-    haralick(tmp_path / "converted.nii", "-o", tmp_path / "b")
-    assert map_bytes(tmp_path / "a") == map_bytes(tmp_path / "b")
-    assert "dcm2niix" in refused(dicom, "-o", tmp_path / "c", env={"PATH": str(tmp_path)})
 
 
 def test_any_file_name_stays_text_in_the_settings(tmp_path, image):

@@ -157,12 +157,12 @@ def test_a_map_overlays_its_source(tmp_path, affine, window, moved):
 
 
 @pytest.mark.parametrize("shape, affine, difference", [
-    ((6, 6, 5), np.eye(4), "size is 6x6x5, but the image's is 6x6x6x3"),
+    ((6, 6, 7), np.eye(4), "size is 6x6x7, but the image's is 6x6x6x3, and 36 of its labelled voxels lie outside"),
     ((6, 6, 6, 2), np.eye(4), "size is 6x6x6x2"),
-    ((6, 6, 6), nibabel.affines.from_matvec(np.diag([1, -1, 1]), [0, 5, 0]), "flipped along y"),
-    ((6, 6, 6), nibabel.affines.from_matvec(np.eye(3), [0, 0, 0.5]), "shifted by (0, 0, 0.5) mm"),
+    ((6, 6, 6), nibabel.affines.from_matvec(np.diag([1, -1, 1]), [0, 0, 0]), "flipped along y"),
+    ((6, 6, 6), nibabel.affines.from_matvec(np.eye(3), [0, 0, 0.25]), "shifted by (0, 0, 0.25) mm"),
     ((6, 6, 6), np.diag([1, 1, 2, 1]), "spacing along z is 2 mm, but the image's is 1 mm"),
-    ((6, 6, 6), np.eye(4)[[1, 0, 2, 3]], "x axis is rotated by 90 degrees"),
+    ((6, 6, 6), nibabel.affines.from_matvec(nibabel.eulerangles.euler2mat(np.pi / 18)), "rotated by 10 degrees"),
 ])
 def test_a_mask_on_another_grid_is_refused(tmp_path, shape, affine, difference):
     mask = save(tmp_path / "mask.nii", np.ones(shape, "uint8"), affine)

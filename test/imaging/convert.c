@@ -1,6 +1,8 @@
-// `convert INPUT OUTPUT.nii [RAW]`, for test_volumes.py: copies a volume's values to a float32 NIfTI file, plane by
-// plane, and prints its type. With UNPACK set, it goes by way of an unpacked copy; with SHIFT, it moves the origin.
+// `convert INPUT OUTPUT.nii [RAW] [OPTION]...`: copies a volume's values to a float32 NIfTI file, plane by plane, and
+// prints its type. With UNPACK set, it goes by way of an unpacked copy; with SHIFT, it moves the origin.
+#include "arguments.h"
 #include "float_volume.h"
+#include "volume_options.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -29,7 +31,7 @@ static bool copy_planes(struct volume *volume, int file, struct problem *problem
 static bool copy(struct volume *volume, const char *path, struct problem *problem)
 {
     struct volume_info info = *volume_info(volume);
-    puts(voxel_type_name(info.type));
+    printf("%s%s\n", voxel_type_name(info.type), info.inverted ? " inverted" : "");
     if (getenv("SHIFT"))
         geometry_move_origin(&info.geometry, (double[]){2, 2, 2, 2});
     struct float_volume *output = float_volume_create(path, &info, "copy", problem);
@@ -58,10 +60,23 @@ static bool copy_unpacked(struct volume *volume, const char *path, struct proble
 
 int main(int argc, char **argv)
 {
+    static const struct option known[] = {
+        VOLUME_LONG_OPTIONS, {"mask-of", 1, NULL, 'm'}, {"display", 0, NULL, 'd'}, {0}};
+    struct volume_options options = {0};
+    struct volume *image = NULL;
     struct problem problem;
-    struct volume *volume = volume_open(argv[1], argc > 3 ? argv[3] : NULL, &problem);
-    bool copied = volume && (getenv("UNPACK") ? copy_unpacked : copy)(volume, argv[2], &problem);
+    for (int option; (option = cli_next_option(argc, argv, known, "")) != -1;)
+        if (option == 'd')
+            options.for_display = true;
+        else if (!volume_take_option(option, &options) && !(image = volume_open(optarg, NULL, &problem)))
+            cli_fail("%s", problem.text);
+    if (argc - optind > 2)
+        snprintf(options.raw, sizeof options.raw, "%s", argv[optind + 2]);
+    struct volume *volume = image ? volume_open_mask(argv[optind], &options, volume_info(image), &problem)
+                                  : volume_open_with(argv[optind], &options, &problem);
+    bool copied = volume && (getenv("UNPACK") ? copy_unpacked : copy)(volume, argv[optind + 1], &problem);
     volume_close(volume);
+    volume_close(image);
     if (!copied)
         cli_fail("%s", problem.text);
     return 0;

@@ -33,8 +33,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
     struct problem problem;
-    bool dicom = size >= 132 && memcmp(data + 128, "DICM", 4) == 0; // would fuzz dcm2niix instead
-    struct volume *volume = dicom ? NULL : volume_open(path, NULL, &problem);
+    struct volume *volume = volume_open(path, NULL, &problem);
     if (volume)
         read_corner(volume);
     volume_close(volume);

@@ -9,5 +9,6 @@ if volumes.found()
     executable('test_boxes', 'test_boxes.c', dependencies: [volumes, zlib], include_directories: test_include),
     protocol: 'tap', suite: 'imaging')
   executable('convert', 'convert.c', dependencies: volumes)
-  pytest_files += ['imaging/test_volumes.py']
+  pytest_files += ['imaging/test_volumes.py', 'imaging/test_sections.py', 'imaging/test_headers.py',
+    'imaging/test_dicom.py']
 endif

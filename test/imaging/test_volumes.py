@@ -1,58 +1,18 @@
-"""Volumes of every kind, read and written, against nibabel, pydicom and Pillow."""
+"""NIfTI and raw volumes, read and written, against nibabel; and masks on their image's grid."""
 
 import gzip
+import itertools
 import os
 import random
 import resource
-import shutil
 import struct
-import zlib
 from pathlib import Path
 
 import pytest
-from support import BUILD, needs_program, peak_memory, plain_build_only, run
+from support import peak_memory, plain_build_only, run
+from volumes import CONVERT, LUMA, OBLIQUE, TYPES, check_read, check_refused, nibabel, noise, np, scratch  # noqa: F401
 
-np = pytest.importorskip("numpy")
-nibabel = pytest.importorskip("nibabel")
-Image = pytest.importorskip("PIL.Image")
-
-CONVERT = BUILD / "test" / "imaging" / "convert"
 SAMPLES = Path(nibabel.__file__).parent / "tests" / "data"
-OBLIQUE = np.array([[0, -1.6, 1.8, 10], [-1.5, 0, 0, -20], [0, 1.2, 2.4, 5], [0, 0, 0, 1]])
-TYPES = ["uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64", "float32", "float64"]
-LUMA = np.array([0.299, 0.587, 0.114])
-
-
-@pytest.fixture(autouse=True)
-def scratch(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    os.mkdir("temporary")
-    monkeypatch.setenv("TMPDIR", str(tmp_path / "temporary"))
-    yield
-    assert os.listdir("temporary") == [] and not list(tmp_path.glob("*.partial-*"))
-
-
-def noise(dtype, shape=(5, 4, 3, 2)):
-    generator = np.random.default_rng(1)
-    if np.dtype(dtype).kind == "f":
-        return generator.normal(0, 1e3, shape).astype(dtype)
-    return generator.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype, endpoint=True)
-
-
-def check_read(path, values, *raw, affine=None, type_name=None, **env):
-    printed = run(CONVERT, path, "out.nii", *raw, env=env).stdout.strip()
-    out = nibabel.load("out.nii", mmap=False)
-    assert out.shape == values.shape and printed == (type_name or printed)
-    np.testing.assert_allclose(out.get_fdata(), values, rtol=1e-6)
-    if affine is not None:
-        np.testing.assert_allclose(out.affine, affine, atol=1e-4)
-    return out
-
-
-def check_refused(path, cause, *raw, **options):
-    message = run(CONVERT, path, "refused.nii", *raw, status=1, **options).stderr
-    assert cause in message and message.count("\n") == 1 and not os.path.exists("refused.nii")
-    return message
 
 
 def patched(*changes):
@@ -150,7 +110,7 @@ def test_long_axis_is_written_as_nifti_2():
     ([(42, "h", 6)], "truncated: it holds 592 bytes, and its header calls for 640"),
     ([(70, "h", 32)], "(COMPLEX64) is neither real nor RGB"), ([(72, "h", 8)], "8 bits for a voxel of type INT16"),
     ([(108, "f", 100)], "vox_offset"), ([(108, "f", np.nan)], "vox_offset"), ([(0, "i", 0)], "--raw"),
-    ([(344, "4s", b"ni1")], "header of a pair"),
+    ([(344, "4s", b"ni1")], "header of a pair"), ([(344, "4s", b"")], "magic string"),
 ])
 def test_inconsistent_headers(changes, cause):
     assert "patched.nii: " in check_refused(patched(*changes), cause)
@@ -184,7 +144,7 @@ def test_missing_and_wrong_inputs():
     os.mkfifo("pipe")
     check_refused("pipe", "not a regular file")
     os.mkdir("empty")
-    check_refused("empty", "holds no PNG, JPEG or DICOM")
+    check_refused("empty", "holds no DICOM, TIFF, PNG or JPEG")
     nibabel.Nifti1Pair(noise("uint8"), OBLIQUE).to_filename("a.hdr")
     os.rename("a.img", "b.img")
     check_refused("a.hdr", "its data, a.img, is missing")
@@ -198,7 +158,8 @@ def test_missing_and_wrong_inputs():
 
 def test_full_disk():
     nibabel.Nifti1Image(noise("int16", (40, 40, 40)), OBLIQUE).to_filename("a.nii.gz")
-    for env, cause in [({}, "cannot write refused.nii: File too large"), ({"UNPACK": "1"}, "cannot unpack into")]:
+    for env, cause in [({}, "cannot write refused.nii: File too large"),
+                       ({"UNPACK": "1"}, "cannot unpack into $TMPDIR (")]:
         check_refused("a.nii.gz", cause, env=env,
                       preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50000, 50000)))
 
@@ -212,77 +173,18 @@ def test_memory_is_bounded():
     assert peak < 16
 
 
-@pytest.mark.parametrize("mode", ["1", "L", "LA", "P", "RGB", "RGBA", "I;16"])
-def test_png_modes(mode):
-    source = Image.fromarray(noise("uint8", (7, 9, 3)))
-    picture = Image.fromarray(noise("uint16", (7, 9))) if mode == "I;16" else source.convert(mode)
-    picture.save("a.png")
-    values = np.array(picture) if mode in ("1", "I;16") else np.array(picture.convert("RGB")) @ LUMA
-    check_read("a.png", values.T)
+def test_gzip_in_several_members():
+    whole = nibabel.Nifti1Image(noise("int16"), OBLIQUE).to_bytes()
+    Path("a.nii.gz").write_bytes(b"".join(map(gzip.compress, [whole[:400], b"", whole[400:]])) + bytes(9))
+    check_read("a.nii.gz", noise("int16"))
 
 
-def test_grey_palette_is_grey():
-    picture = Image.fromarray(noise("uint8", (7, 9)) % 4, "P")
-    picture.putpalette([200] * 3 + [7] * 3 + [90] * 3 + [0] * 3)
-    picture.save("a.png", transparency=1)
-    check_read("a.png", np.array([200, 7, 90, 0])[np.array(picture)].T, type_name="uint8")
-
-
-def test_interlaced_png():
-    def chunk(body):
-        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
-
-    values = noise("uint8", (11, 13))
-    passes = [(0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2)]
-    rows = b"".join(b"\0" + row.tobytes() for x, y, across, down in passes for row in values[y::down, x::across])
-    Path("a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR" + struct.pack(">II5B", 13, 11, 8, 0, 0, 0, 1))
-                              + chunk(b"IDAT" + zlib.compress(rows)) + chunk(b"IEND"))
-    check_read("a.png", values.T)
-
-
-def test_sections_in_natural_order():
-    os.mkdir("body")
-    names = ["a_vm2.png", "A_VM9.JPG", "a_vm010.jpeg", "a_vm11.png", "a_vm11b.png", "a_vm100.PNG"]
-    for z, name in enumerate(names):
-        picture = Image.fromarray(noise("uint8", (7, 9, 3)) // (z + 1))
-        picture.convert("RGB" if z else "L").save(f"body/{name}", progressive=z == 2)
-    for stray in ("README.txt", "._a_vm2.png"):
-        Path("body", stray).write_text("not a section")
-    values = np.stack([np.array(Image.open(f"body/{name}").convert("RGB")) @ LUMA for name in names]).T
-    check_read("body/", values, type_name="rgb")
-    check_read("body", values, type_name="rgb", UNPACK="1")
-    Image.new("RGB", (9, 8)).save("body/legend.png")
-    check_refused("body", "legend.png: this section is 9x8 with 8 bits, but the first is 9x7")
-
-
-@pytest.fixture
-def dicom():
-    pydicom = pytest.importorskip("pydicom")
-    folder = Path(pydicom.__file__).parent / "data" / "test_files" / "dicomdirtests"
-    if not folder.is_dir():
-        pytest.skip("pydicom came without its samples")
-    return pydicom, folder
-
-
-@needs_program("dcm2niix")
-def test_dicom_series(dicom):
-    pydicom, folder = dicom
-    shutil.copytree(folder / "98892001" / "CT5N", "-a series")
-    Image.new("L", (4, 4)).save("-a series/preview.jpg")
-    slices = sorted(map(pydicom.dcmread, (folder / "98892001" / "CT5N").iterdir()),
-                    key=lambda one: one.ImagePositionPatient[2])
-    values = np.stack([one.pixel_array * one.RescaleSlope + one.RescaleIntercept for one in slices])
-    out = check_read("-a series", values.T[:, ::-1].astype(float), UNPACK="1")  # dcm2niix stores rows bottom up
-    np.testing.assert_allclose(out.affine @ [0, out.shape[1] - 1, 0, 1],
-                               np.array([*slices[0].ImagePositionPatient, 1]) * [-1, -1, 1, 1], atol=1e-3)
-
-
-@needs_program("dcm2niix")
-def test_dicom_that_is_not_one_series(dicom):
-    check_refused(dicom[1] / "98892001", "DICOM series (")
-    os.makedirs("nothing/inside")
-    check_refused("nothing", "nothing: dcm2niix could not convert it: Error: Unable to find any DICOM")
-
-
-def test_dicom_without_dcm2niix(dicom):
-    check_refused(dicom[1] / "98892001" / "CT5N", "apt install dcm2niix", env={"PATH": "/nowhere"})
+@pytest.mark.parametrize("order", itertools.permutations(range(3)))
+def test_a_flipped_permuted_and_cropped_mask_is_aligned(order):
+    generator = random.Random(str(order))
+    nibabel.Nifti1Image(noise("int16", (7, 6, 5)), OBLIQUE).to_filename("image.nii")
+    labels = np.zeros((7, 6, 5), "uint8")
+    labels[1:6, 2:6, :3] = noise("uint8", (5, 4, 3))
+    mask = nibabel.Nifti1Image(labels, OBLIQUE).slicer[1:6, 2:6, :3]
+    mask.as_reoriented(np.array([[axis, generator.choice([1, -1])] for axis in order])).to_filename("mask.nii.gz")
+    check_read("mask.nii.gz", labels, "--mask-of", "image.nii", affine=OBLIQUE, UNPACK="1")
