@@ -54,6 +54,7 @@ static void replace_default_action(int number, void (*handler)(int))
 static void arrange_removal(void)
 {
     atexit(remove_all);
+    at_quick_exit(remove_all); // for a signal that the runtime catches, to save a checkpoint or a report first
     replace_default_action(SIGINT, remove_all_and_die);
     replace_default_action(SIGTERM, remove_all_and_die);
     replace_default_action(SIGHUP, remove_all_and_die);

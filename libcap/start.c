@@ -4,7 +4,6 @@
 #include "executor/batch.h"
 #include "executor/executor.h"
 #include "launch/launch.h"
-#include "map/options.h"
 #include "record/observe.h"
 #include "report/report.h"
 #include "schedule/function.h"
@@ -39,7 +38,6 @@ static void finish(void)
     if (is_forked)
         return;
     launch_finish();
-    observe_finish();
 }
 
 static void run(void)
@@ -59,7 +57,9 @@ void cap_start(int *argc, char ***argv)
     batches_prepare();
     transport_handlers = (struct transport_handlers){.receive = runtime_receive, .process_lost = runtime_process_lost};
     launch_handlers.current_work = runtime_current_work;
-    struct launch_role role = launch_prepare();
+    launch_handlers.finished = observe_finish;
+    struct launch_role role =
+        argc && argv ? launch_prepare(argc, *argv) : launch_prepare(&first_arguments.count, first_arguments.words);
     is_worker = role.is_worker;
     if (is_worker) {
         launch_join();
@@ -68,10 +68,6 @@ void cap_start(int *argc, char ***argv)
     }
     pthread_atfork(NULL, NULL, note_fork);
     atexit(finish);
-    if (argc && argv)
-        options_read(argc, *argv);
-    else
-        options_read(&first_arguments.count, first_arguments.words);
     layout_prepare(role.ranks, role.cpus);
     observe_prepare();
 }

@@ -28,15 +28,6 @@ void control_post(frame_handler *handle, const struct frame *frame)
     control_call(deliver_letter, letter);
 }
 
-void control_post_broken_link(frame_handler *handle, int self, int other, const char *cause)
-{
-    struct buffer payload = {0};
-    buffer_append(&payload, &(int32_t){other}, sizeof(int32_t));
-    buffer_append(&payload, cause, strlen(cause));
-    control_post(handle, &(struct frame){FRAME_LINK_BROKEN, self, payload.bytes, payload.size});
-    buffer_free(&payload);
-}
-
 int tick_limit(double timeout)
 {
     return (int)MIN(MAX(timeout, MIN_TICKS), MAX_TICKS);
@@ -66,35 +57,38 @@ static void on_read(uv_stream_t *pipe, ssize_t size, const uv_buf_t *buffer)
     if (size > 0) {
         stream->on_bytes(stream, buffer->base, (size_t)size);
     } else if (size < 0) {
-        stream_close(stream);
+        stream->has_ended = true;
+        uv_read_stop(pipe);
         if (stream->on_end)
             stream->on_end(stream);
     }
 }
 
-void stream_open(struct stream *stream, int descriptor)
+struct stream *stream_create(int descriptor, void *owner, void (*on_bytes)(struct stream *, const char *, size_t),
+                             void (*on_end)(struct stream *))
 {
+    struct stream *stream = allocate_zeroed(1, sizeof *stream);
+    *stream = (struct stream){.owner = owner, .on_bytes = on_bytes, .on_end = on_end};
     uv_pipe_init(&control_loop, &stream->pipe, 0);
     uv_pipe_open(&stream->pipe, descriptor);
     stream->pipe.data = stream;
-    stream->open = true;
-    if (stream->on_bytes)
-        stream_hold(stream, false);
+    stream_hold(stream, !on_bytes);
+    return stream;
 }
 
 void stream_hold(struct stream *stream, bool held)
 {
-    if (stream->open && held)
+    if (held)
         uv_read_stop((uv_stream_t *)&stream->pipe);
-    else if (stream->open)
+    else if (!stream->has_ended)
         uv_read_start((uv_stream_t *)&stream->pipe, lend_buffer, on_read);
 }
 
 void stream_drain(struct stream *stream)
 {
     int descriptor, size;
-    if (!stream->open || uv_fileno((uv_handle_t *)&stream->pipe, &descriptor) != 0 ||
-        ioctl(descriptor, FIONREAD, &size) != 0 || size <= 0)
+    if (uv_fileno((uv_handle_t *)&stream->pipe, &descriptor) != 0 || ioctl(descriptor, FIONREAD, &size) != 0 ||
+        size <= 0)
         return;
     char *bytes = reallocate(NULL, (size_t)size, 1);
     ssize_t got = read(descriptor, bytes, (size_t)size);
@@ -103,24 +97,28 @@ void stream_drain(struct stream *stream)
     free(bytes);
 }
 
-void stream_close(struct stream *stream)
+static void on_closed(uv_handle_t *pipe)
 {
-    if (stream->open)
-        uv_close((uv_handle_t *)&stream->pipe, NULL);
-    stream->open = false;
+    free(pipe->data);
+}
+
+void stream_discard(struct stream *stream)
+{
+    stream->on_written = NULL;
+    uv_close((uv_handle_t *)&stream->pipe, on_closed);
 }
 
 // A failed write needs no handling: the stream's end is about to be read.
 static void on_written(uv_write_t *request, int status)
 {
-    (void)status;
+    struct stream *stream = request->handle->data;
     free(request);
+    if (status == 0 && stream->on_written)
+        stream->on_written(stream);
 }
 
 void stream_write(struct stream *stream, const void *bytes, size_t size)
 {
-    if (!stream->open)
-        return;
     uv_write_t *request = reallocate(NULL, sizeof *request + size, 1);
     uv_buf_t copy = uv_buf_init(memcpy(request + 1, bytes, size), (unsigned)size);
     if (uv_write(request, (uv_stream_t *)&stream->pipe, &copy, 1, on_written) != 0)

@@ -3,36 +3,46 @@
 #pragma once
 
 #include "transport/buffer.h"
+#include "transport/links.h"
 
 // Part of the keeper's greeting and of `struct hello`. It changes whenever frames or links do.
-#define PROTOCOL_VERSION 1
+#define PROTOCOL_VERSION 2
 
 enum frame_type {
     // From a worker
-    FRAME_HELLO,     // struct hello
-    FRAME_LISTENING, // struct endpoint
-    FRAME_READY,
-    FRAME_PONG,         // struct pong
-    FRAME_LINK_BROKEN,  // int32_t process, then the cause
-    FRAME_CRASHED,      // what happened, as text
-    FRAME_EXIT,         // int32_t status
+    FRAME_HELLO, // struct hello
+    FRAME_LINKED,
+    FRAME_NEWS_HEARD,  // uint32_t number
+    FRAME_PONG,        // struct pong
+    FRAME_LINK_BROKEN, // struct broken_link, then the cause
+    FRAME_CRASHED,     // what happened, as text
+    FRAME_EXIT,        // int32_t status
+    FRAME_STOPPED,
     FRAME_OBSERVATIONS, // a chunk of observe_export; an empty one is the last
     // From a worker or its parent
-    FRAME_STARTED,
     FRAME_FAILED, // why it cannot go on, as text
     FRAME_STDOUT, // bytes
     FRAME_STDERR, // bytes
-    FRAME_ENDED,  // int32_t wait status, or UNKNOWN_STATUS
+    FRAME_STARTED,
+    FRAME_ENDED, // int32_t wait status, or UNKNOWN_STATUS
+    FRAME_CPUS,  // int32_t, of its host
+    // Both ways
+    FRAME_NOTE, // for links_hear; from a worker, after the int32_t process that it is for
     // To a worker
-    FRAME_SETUP,     // the run's secret, then the layout
-    FRAME_DIRECTORY, // a struct endpoint for each process
+    FRAME_SETUP,     // struct setup, then the layout
+    FRAME_NEWS,      // struct news
+    FRAME_GO,        // the routes, if they have changed
     FRAME_HEARTBEAT, // uint64_t time of sending; asks for a pong
     FRAME_PING,      // the same, but it does not count as a tick of the clock that measures silence
-    FRAME_EXPORT,    // asks for the next FRAME_OBSERVATIONS
+    FRAME_ALIVE,     // to a rank, whether or not the run has been launched
+    FRAME_HOLD,      // see interrupt.h
+    FRAME_STOP,
+    FRAME_EXPORT, // asks for the next FRAME_OBSERVATIONS
     FRAME_DISMISS,
     // To a worker's parent
-    FRAME_ORDER,  // see keeper.h
-    FRAME_CREDIT, // int32_t bytes of output that have been written
+    FRAME_ORDER,     // see keeper.h
+    FRAME_WIND_DOWN, // a keeper is to leave with its last worker; back from its site, it has left
+    FRAME_CREDIT,    // int32_t bytes of output that have been written
     FRAME_KILL,
 };
 
@@ -55,7 +65,25 @@ struct frame_header {
 
 struct hello {
     uint64_t protocol, fingerprint;
-    uint64_t build, machine; // as in origin.h
+    uint64_t machine; // as in hosts.h
+};
+
+struct setup {
+    unsigned char secret[SECRET_SIZE];
+    uint32_t life, has_last_words;
+    uint64_t stack_size;
+};
+
+// That a process is lost, or is back.
+struct news {
+    uint32_t number;
+    int32_t process;
+    uint32_t life, is_back;
+};
+
+struct broken_link {
+    int32_t process;
+    uint32_t life;
 };
 
 struct pong {

@@ -16,9 +16,6 @@ void origin_note(void);
 // A path that runs this very executable, even if its file has been replaced since.
 const char *origin_own_image(void);
 
-// A digest of the linker's build ID, or 0 if the executable has none.
-uint64_t origin_build(void);
-
 const char *executable_of(int process);
 
 // Removes a variable from the environment, and returns a copy of its value or NULL.

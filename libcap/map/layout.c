@@ -117,6 +117,8 @@ static void check_ranks(int ranks)
 {
     if (options.seeded && ranks > 1)
         die(STATUS_BAD_USAGE, "--cap-seed runs in one process, but MPI started %d ranks", ranks);
+    if (options.debug && ranks > 1)
+        die(STATUS_BAD_USAGE, "--cap-debug cannot reach the ranks that mpirun or srun starts: try --cap-processes");
     if (options.hosts)
         die(STATUS_BAD_USAGE, "--cap-hosts starts the processes itself, so run the program without mpirun or srun");
     if (ranks > MAX_PROCESSES)
@@ -133,6 +135,8 @@ static void check_debugged(void)
     if (options.seeded)
         die(STATUS_BAD_USAGE, "--cap-seed runs in one process, so in place of --cap-debug run the program in gdb");
     struct nearest nearest = {.wanted = options.debug};
+    if (strcmp(map.processes[USER_PROCESS].name, options.debug) == 0)
+        layout_handlers.debug_user_process();
     for (int i = 0; i < map.process_count; i++) {
         if (strcmp(map.processes[i].name, options.debug) == 0)
             return;

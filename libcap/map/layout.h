@@ -78,6 +78,8 @@ int layout_count(uint32_t node, int pick_count, const cap_rt_pick *picks);
 struct layout_handlers {
     // Fills in each process's `cpu_count` that is 0, or exits with a message.
     void (*ask_hosts)(void);
+    // Has the user process start again under gdb, unless it is there already.
+    void (*debug_user_process)(void);
     // Fails the call that this thread works for, if any, and returns whether it did. Takes a copy of `text`.
     bool (*fail_call)(const char *text);
 };

@@ -40,7 +40,7 @@ static void put_routes(FILE *out)
     for (int i = 0; i < layout.process_count; i++)
         put_number(out, layout.processes[i].absent);
     for (uint32_t i = 0; i < layout.node_count; i++)
-        put_number(out, (uint64_t)layout.nodes[i].process);
+        put_number(out, (uint64_t)layout.nodes[i].mapped_process);
 }
 
 static void put_all(FILE *out)

@@ -268,6 +268,8 @@ void options_read(int *argc, char **argv)
     options.config = read_text(given[CONFIG]);
     options.hosts = read_text(given[HOSTS]);
     options.debug = read_text(given[DEBUGGED]);
+    if (options.debug) // a process may stand at a breakpoint for as long as one likes
+        options.timeout = MAX_SECONDS;
     options.checkpoint = read_absolute_path(given[CHECKPOINT]);
     options.trace = read_text(given[TRACE]);
     options.report = read_text(given[REPORT]);

@@ -99,24 +99,28 @@ struct part_cursor {
     size_t offset;
 };
 
+// Steps over bytes that lie within one part, and returns where they are.
+static inline char *part_advance(struct part_cursor *cursor, size_t size)
+{
+    char *bytes = (char *)cursor->part->iov_base + cursor->offset;
+    cursor->offset += size;
+    if (cursor->offset == cursor->part->iov_len)
+        *cursor = (struct part_cursor){cursor->part + 1, 0};
+    return bytes;
+}
+
 static inline void gather_parts(struct part_cursor *from, char *to, size_t size)
 {
-    while (size) {
-        size_t run = MIN(size, from->part->iov_len - from->offset);
-        memcpy(to, (char *)from->part->iov_base + from->offset, run);
-        to += run, size -= run, from->offset += run;
-        if (from->offset == from->part->iov_len)
-            *from = (struct part_cursor){from->part + 1, 0};
+    for (size_t run; size; to += run, size -= run) {
+        run = MIN(size, from->part->iov_len - from->offset);
+        memcpy(to, part_advance(from, run), run);
     }
 }
 
 static inline void scatter_parts(struct part_cursor *to, const char *from, size_t size)
 {
-    while (size) {
-        size_t run = MIN(size, to->part->iov_len - to->offset);
-        memcpy((char *)to->part->iov_base + to->offset, from, run);
-        from += run, size -= run, to->offset += run;
-        if (to->offset == to->part->iov_len)
-            *to = (struct part_cursor){to->part + 1, 0};
+    for (size_t run; size; from += run, size -= run) {
+        run = MIN(size, to->part->iov_len - to->offset);
+        memcpy(part_advance(to, run), from, run);
     }
 }

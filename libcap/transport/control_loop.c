@@ -1,9 +1,11 @@
 #include "transport/control_loop.h"
 #include "base/os_thread.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -64,7 +66,7 @@ void control_open(void)
     if (status == 0)
         status = uv_async_init(&control_loop, &requests.arrival, serve_requests);
     if (status < 0)
-        die(STATUS_FAILED, "cannot start the event loop: %s", uv_strerror(status));
+        die(STATUS_FAILED, "cannot start the event loop: %s", describe_error(-status));
 }
 
 void control_allow_descriptors(int count)
@@ -75,6 +77,17 @@ void control_allow_descriptors(int count)
         limit.rlim_cur = MIN(limit.rlim_max, limit.rlim_cur + (rlim_t)count);
         setrlimit(RLIMIT_NOFILE, &limit);
     }
+}
+
+const char *describe_error(int error)
+{
+    static THREAD_LOCAL char *text;
+    struct rlimit limit;
+    if (error != EMFILE || getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return strerror(error);
+    free(text);
+    return text = format_text("%s: raise the limit of %llu (ulimit -n)", strerror(error),
+                              (unsigned long long)limit.rlim_cur);
 }
 
 static sigset_t broken_pipe(void)

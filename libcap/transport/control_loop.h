@@ -14,6 +14,9 @@ void control_open(void);
 // Raises the limit on open files if this many more would crowd it.
 void control_allow_descriptors(int count);
 
+// strerror, but it names the limit on open files. The text lasts until the thread's next call.
+const char *describe_error(int error);
+
 // First of all on the loop's thread: there, writing to a child or parent that has gone is to raise no signal.
 void control_take_thread(void);
 

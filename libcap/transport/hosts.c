@@ -1,7 +1,6 @@
 #include "transport/hosts.h"
 
 #include "map/layout.h"
-#include "map/options.h"
 #include "support.h"
 
 #include <arpa/inet.h>
@@ -58,23 +57,22 @@ int host_of(int process)
     return hosts[process];
 }
 
-bool linked_by_tcp(int one, int other)
+int processes_on(int host)
 {
-    return one != other && (options.tcp_only || host_of(one) != host_of(other));
+    int count = 0;
+    for (int process = host; process < layout.process_count; process++)
+        count += host_of(process) == host;
+    return count;
 }
 
-bool run_uses_tcp(void)
+bool share_a_host(int one, int other)
 {
-    for (int process = 0; process < layout.process_count; process++)
-        if (linked_by_tcp(USER_PROCESS, process))
-            return true;
-    return false;
+    return host_of(one) == host_of(other);
 }
 
 bool calls(int caller, int called)
 {
-    return linked_by_tcp(caller, called) &&
-           (host_of(caller) == host_of(called) ? caller < called : host_of(caller) < host_of(called));
+    return share_a_host(caller, called) ? caller < called : host_of(caller) < host_of(called);
 }
 
 char *describe_process(int process)

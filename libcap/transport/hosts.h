@@ -1,4 +1,4 @@
-// Which processes of the layout share a host, and so how each pair is linked.
+// Which processes of the layout share a host.
 #pragma once
 
 #include <stdbool.h>
@@ -7,8 +7,8 @@
 // The first process on the same host. That is USER_PROCESS for those on this one.
 int host_of(int process);
 
-bool linked_by_tcp(int one, int other);
-bool run_uses_tcp(void);
+int processes_on(int host);
+bool share_a_host(int one, int other);
 
 // Of two processes, the one that comes first calls. The user's host comes before all, so it needs no open port.
 bool calls(int caller, int called);

@@ -1,6 +1,5 @@
 // The sending half of a link. Senders append to one batch while a single writer, who holds no lock, drains the other,
 // so small messages merge and nobody waits for another thread's system call.
-#include "transport/doorbell.h"
 #include "transport/link.h"
 
 enum {
@@ -16,11 +15,6 @@ struct insertion {
 };
 
 static _Alignas(CACHE_LINE) struct link *_Atomic listed_links;
-
-void link_initialize(struct link *link, const struct transport *transport, int process)
-{
-    *link = (struct link){.transport = transport, .process = process};
-}
 
 static size_t insertion_count(const struct batch *batch)
 {
@@ -150,7 +144,7 @@ static bool write_and_unlock(struct link *link)
     for (int writes = 0; !outbox->stalled && has_batch_to_drain(outbox); writes++) {
         if (writes >= WRITES_PER_TURN && !atomic_load(&link->dropped)) {
             list_for_flush(link);
-            doorbell_ring(&own_doorbell);
+            doorbell_ring(own_doorbell);
             break;
         }
         outbox->try_again = false;
@@ -169,7 +163,7 @@ static bool send_directly(struct link *link, const void *head, size_t head_size)
 {
     const struct outbox *outbox = &link->outbox;
     return !outbox->listed && !outbox->stalled && !outbox->writing && link->transport->write_short &&
-           link->transport->write_short(link, head, (uint32_t)head_size);
+           !PEEK(link->dropped) && link->transport->write_short(link, head, (uint32_t)head_size);
 }
 
 void link_send(struct link *link, const void *head, size_t head_size, struct bulk *bulk)
@@ -193,6 +187,32 @@ bool link_resume(struct link *link)
     spin_lock(&link->outbox.lock);
     link->outbox.stalled = false;
     return write_and_unlock(link);
+}
+
+void link_await_writer(struct link *link)
+{
+    for (bool writing = true; writing; sched_yield()) {
+        spin_lock(&link->outbox.lock);
+        writing = link->outbox.writing;
+        spin_unlock(&link->outbox.lock);
+    }
+}
+
+static void free_if_empty(struct batch *batch)
+{
+    if (batch->count == 0) {
+        buffer_free(&batch->bytes);
+        buffer_free(&batch->insertions);
+    }
+}
+
+void link_free_outbox(struct link *link)
+{
+    spin_lock(&link->outbox.lock);
+    free_if_empty(&link->outbox.filling);
+    if (!link->outbox.writing)
+        free_if_empty(&link->outbox.draining);
+    spin_unlock(&link->outbox.lock);
 }
 
 bool links_have_unsent(void)

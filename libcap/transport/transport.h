@@ -42,8 +42,9 @@ bool transport_poll(void);
 void transport_wait(void);
 void transport_interrupt(void);
 
-// Closes the link to a lost process. Called from the `receive` handler, it ensures that no further message of that
-// process arrives. Unfinished bulk is given up by the end of the next transport_poll.
+// Closes the link to a lost process, until it is started again (launch_restart). Called from the `receive` handler, it
+// ensures that no further message of that process arrives. Unfinished bulk is given up by the end of the next
+// transport_poll.
 void transport_drop(int process);
 
 // What the floors above register before the processes are launched.

@@ -4,7 +4,6 @@
 #include "check.h"
 #include "launch/launch.h"
 #include "map/layout.h"
-#include "map/options.h"
 #include "support.h"
 #include "transport/transport.h"
 
@@ -174,13 +173,12 @@ int main(int argc, char **argv)
     for (uint64_t seed = 0, i = 0; i < sizeof noise; i += sizeof seed)
         memcpy(noise + i, &(uint64_t){next_random(&seed)}, sizeof seed);
     transport_handlers = (struct transport_handlers){receive, on_loss};
-    struct launch_role role = launch_prepare();
+    struct launch_role role = launch_prepare(&argc, argv);
     if (role.is_worker) {
         launch_join();
         require(start_runtime_thread("receiver", receive_messages, NULL), "no thread");
         launch_serve();
     }
-    options_read(&argc, argv);
     layout_prepare(role.ranks, role.cpus);
     layout_freeze();
     require(layout.process_count > 1 && layout.process_count <= MOST_PROCESSES, "this needs 2 to 8 processes");

@@ -118,9 +118,9 @@ static void shake_hands(struct handshake *handshake)
 static void decode_handshakes(void)
 {
     struct handshake handshake;
-    handshake_listen(&handshake, 1);
+    handshake_listen(&handshake, (struct identity){1, 0});
     shake_hands(&handshake);
-    handshake_call(&handshake, 0, 1);
+    handshake_call(&handshake, (struct identity){0, 0}, (struct identity){1, 0});
     shake_hands(&handshake);
 }
 

@@ -12,9 +12,13 @@ from support import BUILD
 
 SUBJECT = BUILD / "test" / "cluster" / "subject"
 EXCHANGE = BUILD / "test" / "cluster" / "exchange"
+COMEBACK = BUILD / "test" / "cluster" / "comeback"
 
 # Well under the default time-out, so a fault that only the time-out finds fails its test.
 PATIENCE = 20
+
+# Plays a login to the host $1, without leaving this one.
+LOGIN = 'export SUBJECT_WORD="$1"; shift; cd /; exec sh -c "$*"'
 
 Place = namedtuple("Place", "pid parent host folder word")
 
@@ -24,20 +28,29 @@ def processes(count):
     return ["--cap-processes", count, "--cap-threads", count]
 
 
-def write_map(folder, *entries):
-    """A is the user process, and B, C, ... have the entries. Worker[i] is in process i."""
-    names = [chr(ord("A") + i) for i in range(len(entries) + 1)]
-    declared = "".join(f"{name} ({entry});\n" for name, entry in zip(names, ['"user"', *entries]))
+def write_hosts(folder, *entries, threads=""):
+    """A is the user process, and B, C, ... have the entries."""
+    declared = "".join(f"{chr(ord('A') + i)} ({entry});\n" for i, entry in enumerate(['"user"', *entries]))
     path = folder / "map.cnf"
-    threads = f'"Worker[0..{len(entries)}]" ({", ".join(names)});'
     path.write_text(f"configuration {{ processes:\n{declared} threads: {threads} }}")
     return ["--cap-config", path]
+
+
+def write_map(folder, *entries):
+    """The same, with Worker[i] in process i."""
+    names = ", ".join(chr(ord("A") + i) for i in range(len(entries) + 1))
+    return write_hosts(folder, *entries, threads=f'"Worker[0..{len(entries)}]" ({names});')
 
 
 def write_script(path, text):
     path.write_text(f"#!/bin/sh\n{text}\n")
     path.chmod(0o755)
     return path
+
+
+def remote_shell(folder, text=LOGIN):
+    return {"CAP_REMOTE_SHELL": f"'{write_script(folder / 'remote shell', text)}'",
+            "XDG_CACHE_HOME": str(folder / "cache")}
 
 
 def places(output):

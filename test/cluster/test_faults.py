@@ -38,7 +38,15 @@ def test_after_a_loss_else_runs_and_the_survivors_work(tmp_path, cnf, transport)
     output, errors = outcome(tmp_path, SUBJECT, *cnf, "--cap-transport", transport, *steps)
     first, second, third, fourth = output.splitlines()
     assert first.startswith("failed: process B on localhost was killed by SIGKILL")
-    assert (second, third, fourth, errors) == ("pass 2000", first, "pass 2", "")
+    assert (second, third, fourth, errors) == ("pass 2000", first, "pass 2", first.replace("failed", "subject") + "\n")
+
+
+def test_a_loss_is_told_while_the_call_still_waits(tmp_path, cnf):
+    with started(tmp_path, SUBJECT, *cnf, "where:1", "hang:*") as subject:
+        subject.read_until("hanging", 3)
+        os.kill(subject.places(1)[1].pid, signal.SIGKILL)
+        assert subject.process.stderr.readline().startswith(b"subject: process B on localhost was killed by SIGKILL")
+        subject.process.kill()
 
 
 @plain_build_only

@@ -118,7 +118,8 @@ def test_a_host_that_goes_silent_is_reported_and_ends_itself(tmp_path, network, 
 
 def test_a_silent_link_between_two_workers_costs_one_of_them(tmp_path, network, launch):
     timeout = 6 if SANITIZED else 3
-    with started(tmp_path, *launch("node2", "node3"), "--cap-timeout", timeout, "try-hang:2", "pass:1:0") as subject:
+    with started(tmp_path, *launch("node2", "node3"), "--cap-timeout", timeout, "pass:1:2", "try-hang:2",
+                 "pass:1:0") as subject:
         subject.read_until("hanging")
         network.drop("node2", f"ip saddr {ipv4('node3')}")
         subject.finish(0)

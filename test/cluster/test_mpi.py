@@ -7,7 +7,7 @@ import pytest
 from subject import EXCHANGE, SUBJECT, all_to_all, check_lines, marks, outcome, places, write_map
 from support import BUILD, ROOT, compile_program, not_under_tsan, plain_build_only, run
 
-PLUGIN = BUILD / "libcap" / "transport" / "libcaprt-mpi.so"
+PLUGIN = BUILD / "libcap" / "transport" / "libcaprt-openmpi.so"
 CONFORMANCE = ROOT / "test" / "language" / "run"
 
 needs_mpi = pytest.mark.skipif(not PLUGIN.exists() or not shutil.which("mpirun"),

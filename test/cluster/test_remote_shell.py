@@ -6,20 +6,14 @@ import signal
 import sys
 
 import pytest
-from subject import SUBJECT, all_to_all, check_lines, outcome, places, started, write_map, write_script
+from subject import LOGIN, SUBJECT, all_to_all, check_lines, outcome, places, remote_shell, started, write_map
 from support import plain_build_only
-
-LOGIN = 'export SUBJECT_WORD="$1"; shift; cd /; exec sh -c "$*"'
-
-
-def shell(folder, text=LOGIN):
-    return {"CAP_REMOTE_SHELL": f"'{write_script(folder / 'remote shell', text)}'"}
 
 
 def test_one_login_serves_a_host_whatever_its_scripts_print(tmp_path):
     cnf = write_map(tmp_path, '"one"', '"me@two"', '"one"', '"localhost"', '"[2001:db8::1]"')
     output, errors = outcome(tmp_path, SUBJECT, *cnf, "where:*", "all-to-all",
-                             env=shell(tmp_path, f"printf Welcome; echo notice >&2; {LOGIN}"))
+                             env=remote_shell(tmp_path, f"printf Welcome; echo notice >&2; {LOGIN}"))
     found = places(output)
     assert [found[i].word for i in range(6)] == ["", "one", "me@two", "one", "", "2001:db8::1"]
     assert found[1].parent == found[3].parent != found[2].parent
@@ -30,20 +24,20 @@ def test_odd_paths_stay_text(tmp_path):
     folder = tmp_path / "it's a \"folder\" $HOME `x` \\ ! = ü"
     folder.mkdir()
     program = shutil.copy(SUBJECT, folder / "my 'program'; true")
-    output, _ = outcome(folder, program, *write_map(tmp_path, '"one"'), "where:1", env=shell(tmp_path))
+    output, _ = outcome(folder, program, *write_map(tmp_path, '"one"'), "where:1", env=remote_shell(tmp_path))
     assert places(output)[1][3:] == (str(folder), "one")
 
 
 def test_output_comes_in_whole_lines(tmp_path):
     cnf = write_map(tmp_path, '"one"', '"one"', '"two"')
-    check_lines(*outcome(tmp_path, SUBJECT, *cnf, "lines:*:4000", env=shell(tmp_path)), workers=range(4), count=4000)
+    check_lines(*outcome(tmp_path, SUBJECT, *cnf, "lines:*:4000", env=remote_shell(tmp_path)), workers=range(4), count=4000)
 
 
 @plain_build_only
 def test_logins_are_throttled(tmp_path):
     login = f'echo in >>{tmp_path}/log; sleep 0.2; echo out >>{tmp_path}/log; {LOGIN}'
     cnf = write_map(tmp_path, *[f'"host{i}"' for i in range(20)])
-    assert outcome(tmp_path, SUBJECT, *cnf, "all-to-all", env=shell(tmp_path, login))[0] == all_to_all(21)
+    assert outcome(tmp_path, SUBJECT, *cnf, "all-to-all", env=remote_shell(tmp_path, login))[0] == all_to_all(21)
     log = (tmp_path / "log").read_text().split()
     assert 1 < max(log[:end].count("in") - log[:end].count("out") for end in range(len(log))) <= 8
 
@@ -52,18 +46,18 @@ def test_logins_are_throttled(tmp_path):
     ("echo 'Permission denied.' >&2; exit 255", "exited with status 255: Permission denied."),
     ("exec sleep 60", "did not answer within 1 s"),
     (r"printf '\001cap-keeper\001\177'; exec sleep 60", "is a different build"),
-    (r"printf '\001cap-keeper\001\001no frames here'; exec sleep 60", "something else wrote to the output"),
+    (r"printf '\001cap-keeper\001\002CPUsno frames here'; exec sleep 60", "something else wrote to the output"),
 ])
 def test_a_login_that_fails(tmp_path, login, cause):
     timeout = 1 if "answer" in cause else 30
     _, errors = outcome(tmp_path, SUBJECT, *write_map(tmp_path, '"one"'), "--cap-timeout", timeout, "all-to-all",
-                        env=shell(tmp_path, login), status=1)
+                        env=remote_shell(tmp_path, login), status=1)
     assert "process B on one " in errors and cause in errors
 
 
 @pytest.mark.parametrize("entries", [['"one", "/no/such"'], ['"one"', '"one", "/no/such"']])
 def test_a_missing_executable(tmp_path, entries):
-    _, errors = outcome(tmp_path, SUBJECT, *write_map(tmp_path, *entries), "all-to-all", env=shell(tmp_path), status=1)
+    _, errors = outcome(tmp_path, SUBJECT, *write_map(tmp_path, *entries), "all-to-all", env=remote_shell(tmp_path), status=1)
     assert f"process {'ABC'[len(entries)]} on one cannot be started" in errors and "/no/such" in errors
 
 
@@ -82,7 +76,7 @@ def test_logins_that_end_at_once_raise_no_signal(tmp_path):
 
 def test_writing_to_a_login_that_takes_no_more_raises_no_signal(tmp_path):
     deaf = ("import socket, time; login = socket.socket(fileno=0); login.shutdown(socket.SHUT_RD); "
-            r"login.send(b'\1cap-keeper\1\1' + bytes([0, 0, 0, 0, 9, 0, 1, 0])); time.sleep(0.1); "
+            r"login.send(b'\1cap-keeper\1\2CPUs' + bytes([0, 0, 0, 0, 9, 0, 1, 0])); time.sleep(0.1); "
             r"login.send(bytes([2, 0, 0, 0, 10, 0, 1, 0]) + b'x\n'); time.sleep(0.1)")
     (tmp_path / "deaf.py").write_text(deaf)  # It sends FRAME_FAILED, which is answered, and then FRAME_STDOUT.
     _, errors = outcome(tmp_path, SUBJECT, *write_map(tmp_path, '"one"'), "all-to-all", status=1,
@@ -90,24 +84,9 @@ def test_writing_to_a_login_that_takes_no_more_raises_no_signal(tmp_path):
     assert "process B on one" in errors
 
 
-def test_a_stale_copy_is_refused_unless_the_map_names_it(tmp_path):
-    program, image = shutil.copy(SUBJECT, tmp_path / "program"), bytearray(SUBJECT.read_bytes())
-    build_id = image.find(b"\x03\0\0\0GNU\0", 0, 4096)
-    if build_id < 0:
-        pytest.skip("the linker writes no build ID")
-    image[build_id + 8] ^= 1
-    (tmp_path / "stale").write_bytes(image)
-    (tmp_path / "stale").chmod(0o755)
-    named = write_map(tmp_path, '"one", "./stale"')
-    assert outcome(tmp_path, program, *named, "all-to-all", env=shell(tmp_path))[0] == all_to_all(2)
-    _, errors = outcome(tmp_path, program, *write_map(tmp_path, '"one"'), "all-to-all", status=1,
-                        env=shell(tmp_path, f"mv stale program; {LOGIN}"))
-    assert f"process B on one is a different build: {program} there is not a copy of this one" in errors
-
-
 def test_a_keeper_that_dies_takes_its_workers_along(tmp_path):
     cnf = write_map(tmp_path, '"one"', '"two"')
-    with started(tmp_path, SUBJECT, *cnf, "where:1", "try-hang:1", "pass:2:0", env=shell(tmp_path)) as subject:
+    with started(tmp_path, SUBJECT, *cnf, "where:1", "try-hang:1", "pass:2:0", env=remote_shell(tmp_path)) as subject:
         subject.read_until("hanging")
         os.kill(subject.places(1)[1].parent, signal.SIGKILL)
         subject.finish(0)

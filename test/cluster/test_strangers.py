@@ -1,14 +1,15 @@
-"""Clients that find a worker's port, on loopback, while the processes are connecting."""
+"""Clients that find a worker's port, on loopback, while two processes are connecting."""
 
 import os
 import random
 import re
+import signal
 import socket
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
-from subject import SUBJECT, all_to_all, eventually, started, working_in, write_map, write_script
+from subject import SUBJECT, eventually, processes, started, working_in
 from support import needs_program, plain_build_only, run
 
 LOOPBACK = "0100007F"
@@ -28,16 +29,18 @@ def listening(folder):
 
 
 @pytest.fixture
-def held_launch(tmp_path):
-    """B listens, but nobody calls it until a line is written to `gate`, because C has not started."""
-    os.mkfifo(tmp_path / "gate")
-    late = write_script(tmp_path / "late", f'read -r _ <gate; exec "{SUBJECT}"')
-    cnf = write_map(tmp_path, '"localhost"', f'"localhost", "{late}"')
-    with started(tmp_path, SUBJECT, *cnf, "--cap-transport", "tcp", "all-to-all", "wait") as subject:
+def held_link(tmp_path):
+    """C listens for B, which is stopped."""
+    with started(tmp_path, SUBJECT, *processes(3), "--cap-transport", "tcp", "where:*", "wait", "pass:2:1",
+                 "wait") as subject:
+        subject.read_until("waiting")
+        assert not listening(tmp_path)
+        os.kill(subject.places(3)[1].pid, signal.SIGSTOP)
+        subject.go_on()
         yield subject
 
 
-def test_strangers_neither_end_nor_stall_a_run(tmp_path, held_launch):
+def test_strangers_neither_end_nor_stall_a_run(tmp_path, held_link):
     [(address, port)] = eventually(lambda: listening(tmp_path))
     assert address == LOOPBACK
     noise = random.Random(1)
@@ -48,18 +51,18 @@ def test_strangers_neither_end_nor_stall_a_run(tmp_path, held_launch):
         impostor = connect()
         impostor.sendall(bytes(32))
         challenge_and_proof = impostor.recv(64, socket.MSG_WAITALL)
-        impostor.sendall(bytes(4) + challenge_and_proof[32:])
+        impostor.sendall(bytes([1, 0, 0, 0, 0, 0, 0, 0]) + challenge_and_proof[32:])
         assert impostor.recv(1) == b""
 
-        for size in [0] * 200 + [1, 31, 32, 33, 67, 68, 69, 5000, 100000]:
+        for size in [0] * 200 + [1, 31, 32, 33, 71, 72, 73, 5000, 100000]:
             with suppress(ConnectionError):
                 connect().sendall(noise.randbytes(size))
         connect().close()
-        (tmp_path / "gate").write_text("\n")
-        held_launch.read_until("waiting")
+        os.kill(held_link.places(3)[1].pid, signal.SIGCONT)
+        held_link.read_until("waiting", 2)
         assert not listening(tmp_path)
-    assert held_launch.finish(0) == ""
-    assert held_launch.output.startswith(all_to_all(3))
+    assert held_link.finish(0) == ""
+    assert "pass 2001" in held_link.output
 
 
 @plain_build_only

@@ -67,7 +67,7 @@ def release(repository, bare_machine, tmp_path_factory):
 def prefix(release, bare_machine, tmp_path_factory):
     """capc and libcap alone, with the MPI plug-in if MPI is here, built from the tarball and installed."""
     folder = tmp_path_factory.mktemp("prefix")
-    has_mpi = any(target.name == "libcaprt-mpi.so" for target in installed_targets(BUILD))
+    has_mpi = any(target.name == "libcaprt-openmpi.so" for target in installed_targets(BUILD))
     clean_run("meson", "setup", "build", f"--prefix={folder}", "--libdir=lib", "-Dauto_features=disabled",
               *QUICK_BUILD, *(["-Dmpi=enabled"] if has_mpi else []), cwd=release, env=bare_machine)
     ninja_installed(release / "build")

@@ -385,7 +385,7 @@ def test_help_and_manual_list_the_same_options(where):
 
 @plain_build_only
 @needs_program("mpirun")
-@pytest.mark.skipif(not any(BUILD.glob("libcap/**/libcaprt-mpi.so")), reason="the MPI plug-in was not built")
+@pytest.mark.skipif(not any(BUILD.glob("libcap/**/libcaprt-openmpi.so")), reason="the MPI plug-in was not built")
 def test_ranks_must_fit_the_map(where):
     mpirun = [shutil.which("mpirun"), "--allow-run-as-root", "--oversubscribe", "-n", 2]
     done = where("echo", "main ran", threads="", prefix=mpirun, status=2)

@@ -31,7 +31,7 @@ static void note_activity(enum frame_type type)
     // The clocks are compared by these, and a timer's delay would be the error.
     if (type == FRAME_PING)
         frames.spin_until_ms = now_ms() + PING_SPIN_MS;
-    if (type != FRAME_HEARTBEAT && type != FRAME_PONG)
+    if (type != FRAME_HEARTBEAT && type != FRAME_PONG && type != FRAME_ALIVE)
         frames.last_frame_ms = now_ms();
 }
 
@@ -52,7 +52,7 @@ static bool receive_one(frame_handler *hear)
 {
     struct parcel *parcel = &frames.arriving;
     if (parcel->bytes.size == 0) {
-        int rank;
+        int rank = -1;
         size_t size;
         if (!transfer_probe(TAG_FRAME, &rank, &size))
             return false;

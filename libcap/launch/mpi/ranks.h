@@ -3,7 +3,6 @@
 
 #include "launch/site.h"
 #include "launch/worker.h"
-#include "transport/mpi/links.h"
 
 // For rank 0. At exit it takes leave of the others, whether or not they were ever needed.
 const struct site *ranks_as_site(void);

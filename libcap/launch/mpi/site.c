@@ -1,6 +1,7 @@
 // Rank 0's view of the other ranks. The launcher has started them, and only it can kill them.
 #include "launch/mpi/job.h"
 #include "launch/mpi/ranks.h"
+#include "map/layout.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -17,13 +18,19 @@ static void hear(const struct frame *frame)
         supervisor(frame);
 }
 
-static void start(frame_handler *handler)
+// The launcher has chosen the hosts, whatever the map says.
+static void open_ranks(frame_handler *handler)
 {
     supervisor = handler;
-    ranks_add_links();
     for (int rank = 1; rank < job.size; rank++)
-        hear(&(struct frame){.type = FRAME_STARTED, .process = rank});
-    rank_frames_start(hear);
+        layout.processes[rank].host = job.hosts[rank] ? job.hosts[rank] : "localhost";
+}
+
+static void start(int rank)
+{
+    if (rank == 1)
+        rank_frames_start(hear);
+    hear(&(struct frame){.type = FRAME_STARTED, .process = rank});
 }
 
 static void tell(const struct frame *frame)
@@ -37,11 +44,6 @@ static void tell(const struct frame *frame)
 static bool all_have_ended(void)
 {
     return ended == job.size - 1;
-}
-
-// That waits for leave_job, since it ends this process too.
-static void end(void)
-{
 }
 
 static void dismiss_unused_ranks(void)
@@ -67,10 +69,16 @@ static void leave_job(int status, void *unused)
         job_abort(status ? status : STATUS_FAILED);
 }
 
+static void leave_job_quickly(void)
+{
+    leave_job(0, NULL);
+}
+
 const struct site *ranks_as_site(void)
 {
-    static const struct site site = {start, tell, all_have_ended, end};
+    static const struct site site = {.open = open_ranks, .start = start, .tell = tell, .is_gone = all_have_ended};
     own_process = getpid();
     on_exit(leave_job, NULL);
+    at_quick_exit(leave_job_quickly);
     return &site;
 }

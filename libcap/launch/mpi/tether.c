@@ -5,19 +5,34 @@
 #include "launch/mpi/job.h"
 #include "launch/mpi/ranks.h"
 #include "map/layout.h"
+#include "map/options.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
+#include <stdio.h>
 #include <unistd.h>
 
+enum {
+    TICK_MS = 125,
+    LAST_WORDS_NS = 200000000, // for the control loop to send them
+};
+
 struct capture {
-    struct stream stream;
+    struct stream *stream;
     int pipe, original; // the original is 0 until the stream is captured
 };
 
 static struct capture captures[STDERR_FILENO + 1];
 static frame_handler *worker;
 static int64_t unwritten;
+static uint64_t silent_ms;
+
+static struct {
+    uv_async_t arrival;
+    const char *_Atomic text;
+    size_t size;
+} crash;
 
 static void tell(const struct frame *frame)
 {
@@ -27,15 +42,15 @@ static void tell(const struct frame *frame)
 static void add_unwritten(int64_t size)
 {
     unwritten += size;
-    stream_hold(&captures[STDOUT_FILENO].stream, unwritten >= OUTPUT_WINDOW);
-    stream_hold(&captures[STDERR_FILENO].stream, unwritten >= OUTPUT_WINDOW);
+    stream_hold(captures[STDOUT_FILENO].stream, unwritten >= OUTPUT_WINDOW);
+    stream_hold(captures[STDERR_FILENO].stream, unwritten >= OUTPUT_WINDOW);
 }
 
 static void on_output(struct stream *stream, const char *bytes, size_t size)
 {
     add_unwritten((int64_t)size);
-    tell(&(struct frame){stream == &captures[STDOUT_FILENO].stream ? FRAME_STDOUT : FRAME_STDERR, job.rank, bytes,
-                         size});
+    tell(
+        &(struct frame){stream == captures[STDOUT_FILENO].stream ? FRAME_STDOUT : FRAME_STDERR, job.rank, bytes, size});
 }
 
 static void capture(int descriptor)
@@ -44,32 +59,24 @@ static void capture(int descriptor)
     if (original < 0 || pipe2(ends, O_CLOEXEC) != 0 || dup2(ends[1], descriptor) < 0)
         die(STATUS_FAILED, "cannot redirect the output: %s", strerror(errno));
     close(ends[1]);
-    captures[descriptor] = (struct capture){{.on_bytes = on_output}, ends[0], original};
-    stream_open(&captures[descriptor].stream, ends[0]);
+    captures[descriptor] = (struct capture){stream_create(ends[0], NULL, on_output, NULL), ends[0], original};
 }
 
 static void hear(const struct frame *frame)
 {
     int32_t written;
+    silent_ms = 0;
     if (frame->type == FRAME_CREDIT && frame_read(frame, &written, sizeof written))
         add_unwritten(-written);
     else
         worker(frame);
 }
 
-static int open_frames(frame_handler *handler)
-{
-    worker = handler;
-    rank_frames_start(hear);
-    return job.rank;
-}
-
-static bool add_links(void)
+static void prepare_links(struct links_setup *links)
 {
     capture(STDOUT_FILENO);
     capture(STDERR_FILENO);
-    ranks_add_links();
-    return true;
+    links->over_mpi = true;
 }
 
 static bool restore(int descriptor)
@@ -77,7 +84,7 @@ static bool restore(int descriptor)
     return captures[descriptor].original && dup2(captures[descriptor].original, descriptor) >= 0;
 }
 
-// MPI cannot be called here, so the launcher gets the last words.
+// MPI cannot be called here, so the launcher gets the last words. If it will not end the job, rank 0 is told too.
 static void report_crash(const char *text, size_t size)
 {
     char bytes[4096];
@@ -87,6 +94,41 @@ static void report_crash(const char *text, size_t size)
                 if (write(descriptor, bytes, (size_t)got) < 0)
                     break;
     crash_print(text, size);
+    if (job.outlives_ranks) {
+        crash.size = size;
+        crash.text = text;
+        uv_async_send(&crash.arrival);
+        nanosleep(&(struct timespec){.tv_nsec = LAST_WORDS_NS}, NULL);
+    }
+}
+
+static void tell_of_crash(uv_async_t *arrival)
+{
+    (void)arrival;
+    const char *text = crash.text;
+    tell(&(struct frame){FRAME_CRASHED, job.rank, text, crash.size});
+}
+
+static void on_tick(uv_timer_t *timer)
+{
+    (void)timer;
+    if ((double)(silent_ms += TICK_MS) < 1000 * options.timeout)
+        return;
+    restore(STDERR_FILENO);
+    dprintf(STDERR_FILENO, "%s: %sthe user process has been silent for %g s (--cap-timeout)\n",
+            program_invocation_short_name, die_place, options.timeout);
+    _exit(STATUS_FAILED);
+}
+
+static int open_frames(frame_handler *handler)
+{
+    static uv_timer_t ticks;
+    worker = handler;
+    uv_async_init(&control_loop, &crash.arrival, tell_of_crash);
+    uv_timer_init(&control_loop, &ticks);
+    uv_timer_start(&ticks, on_tick, TICK_MS, TICK_MS);
+    rank_frames_start(hear);
+    return job.rank;
 }
 
 static void ignore(const struct frame *frame)
@@ -98,7 +140,7 @@ static void leave_job(void)
 {
     for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
         if (restore(descriptor))
-            stream_drain(&captures[descriptor].stream);
+            stream_drain(captures[descriptor].stream);
     tell(&(struct frame){FRAME_ENDED, job.rank, &(int32_t){0}, sizeof(int32_t)});
     while (rank_frames_pump(ignore))
         usleep(200);
@@ -107,6 +149,6 @@ static void leave_job(void)
 
 const struct tether *tether_to_rank_0(void)
 {
-    static const struct tether tether = {open_frames, tell, add_links, report_crash, leave_job};
+    static const struct tether tether = {open_frames, tell, prepare_links, report_crash, leave_job};
     return &tether;
 }

@@ -1,4 +1,6 @@
 // The transport between the ranks of an MPI job, which are the processes of the layout.
 #pragma once
 
-void ranks_add_links(void);
+#include "transport/link.h"
+
+extern const struct transport mpi_transport;

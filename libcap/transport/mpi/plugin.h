@@ -7,7 +7,10 @@
 #include <stdint.h>
 
 // The number in the name changes whenever this interface does.
-#define PLUGIN_SYMBOL cap_mpi_plugin_1
+#define PLUGIN_SYMBOL cap_mpi_plugin_2
+
+// Receives for messages with this tag are always posted, so they need no probe and land where they are read.
+enum { TAG_POSTED = 0, MAX_POSTED_SIZE = 64 << 10 };
 
 // Large enough for any MPI's MPI_Request.
 typedef uint64_t mpi_request;
@@ -20,8 +23,14 @@ struct mpi_plugin {
     void (*abort)(int status);
     void (*gather_to_all)(const void *own, void *all, size_t size);
 
+    // Every rank calls this once. What follows is among the ranks of one group, which keep their order.
+    void (*join_group)(int group);
     mpi_request (*send)(int rank, int tag, const void *bytes, size_t size);
+    // With `*rank` at -1, from any.
     bool (*probe)(int tag, int *rank, size_t *size);
     mpi_request (*receive)(int rank, int tag, void *bytes, size_t size);
     bool (*is_complete)(mpi_request *request);
+    // The oldest message with TAG_POSTED, or NULL. It stays until it is released.
+    const char *(*peek)(int *rank, size_t *size);
+    void (*release)(void);
 };

@@ -70,3 +70,20 @@ bool transfer_probe(enum tag tag, int *rank, size_t *size)
     pthread_mutex_unlock(&mpi.lock);
     return found;
 }
+
+const char *transfer_peek(int *rank, size_t *size)
+{
+    if (!enter())
+        return NULL;
+    const char *bytes = mpi.plugin->peek(rank, size);
+    pthread_mutex_unlock(&mpi.lock);
+    return bytes;
+}
+
+void transfer_release(void)
+{
+    if (!enter())
+        return;
+    mpi.plugin->release();
+    pthread_mutex_unlock(&mpi.lock);
+}

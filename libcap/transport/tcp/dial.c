@@ -3,7 +3,7 @@
 #include "map/layout.h"
 #include "map/options.h"
 #include "transport/hosts.h"
-#include "transport/tcp/mesh.h"
+#include "transport/tcp/connection.h"
 
 enum { HEAD_START_MS = 250, LOOKUP_HEAD_START_MS = 1000, MAX_REDIALS = 20 };
 
@@ -11,6 +11,7 @@ enum { HEAD_START_MS = 250, LOOKUP_HEAD_START_MS = 1000, MAX_REDIALS = 20 };
 enum source { FROM_LOOPBACK, FROM_SSH, FROM_NAME, FROM_INTERFACES, EXHAUSTED };
 
 struct call {
+    struct link *link;
     int process;
     struct endpoint endpoint;
     enum source source;
@@ -21,9 +22,10 @@ struct call {
     int redials;
     char *failure; // the first
     uv_timer_t head_start, deadline;
+    int holders; // its timers, and a look-up
 };
 
-static struct call *outgoing; // indexed by process
+static struct call **outgoing; // by process
 
 static void advance(struct call *call);
 
@@ -36,21 +38,33 @@ static void hang_up_except(struct call *call, const struct connection *kept)
     }
 }
 
+static void let_go(struct call *call)
+{
+    if (--call->holders > 0)
+        return;
+    free(call->failure);
+    free(call);
+}
+
+static void on_timer_closed(uv_handle_t *timer)
+{
+    let_go(timer->data);
+}
+
 static void end_call(struct call *call)
 {
     call->over = true;
+    outgoing[call->process] = NULL;
     hang_up_except(call, NULL);
-    uv_timer_stop(&call->head_start);
-    uv_timer_stop(&call->deadline);
+    uv_close((uv_handle_t *)&call->head_start, on_timer_closed);
+    uv_close((uv_handle_t *)&call->deadline, on_timer_closed);
 }
 
 // Takes over `cause`.
 static void fail(struct call *call, char *cause)
 {
-    char *called = describe_process(call->process);
     end_call(call);
-    mesh_fail(format_text("cannot connect to %s: %s", called, cause));
-    free(called);
+    link_break(call->link, cause);
     free(cause);
 }
 
@@ -105,17 +119,19 @@ static void try_address(struct call *call, struct in6_addr address)
     struct connection *attempt = connection_create(&call->attempts);
     struct sockaddr_storage place = socket_address(address, (uint16_t)call->endpoint.port);
     attempt->owner = call;
+    attempt->link = call->link;
     attempt->address = address;
     attempt->approve = approve;
     attempt->on_over = on_over;
-    handshake_call(&attempt->handshake, layout.self, call->process);
+    handshake_call(&attempt->handshake, (struct identity){layout.self, links_setup.life},
+                   (struct identity){call->process, call->link->life});
     // Loopback never leads nowhere, so only its failure is a reason to try others.
     struct in6_addr loopback = loopback_address();
     if (memcmp(&address, &loopback, sizeof address) != 0)
         control_after(&call->head_start, HEAD_START_MS, on_head_start_over);
     int status = uv_tcp_connect(&attempt->request, &attempt->socket, (const struct sockaddr *)&place, on_connected);
     if (status < 0)
-        connection_fail(attempt, uv_strerror(status));
+        connection_fail(attempt, status == UV_EMFILE ? describe_error(-status) : uv_strerror(status));
 }
 
 static void add_candidates(struct call *call, const struct addresses *addresses)
@@ -130,6 +146,7 @@ static void on_looked_up(void *argument)
     call->looking_up = false;
     add_candidates(call, &call->looked_up);
     advance(call);
+    let_go(call);
 }
 
 // Not uv_getaddrinfo, whose thread pool exit() would wait for while a name server keeps silent.
@@ -146,7 +163,7 @@ static void *look_up_host(void *argument)
 // Returns false if the addresses will come later.
 static bool draw_on_next_source(struct call *call)
 {
-    bool same_host = host_of(call->process) == host_of(layout.self);
+    bool same_host = share_a_host(call->process, layout.self);
     enum source source = call->source;
     call->source = same_host ? EXHAUSTED : source + 1;
     if (source == FROM_LOOPBACK && (same_host || call->endpoint.machine == this_machine())) {
@@ -155,6 +172,7 @@ static bool draw_on_next_source(struct call *call)
         add_candidates(call, &call->endpoint.proven);
     } else if (source == FROM_NAME && control_start_thread("cap lookup", look_up_host, call)) {
         call->looking_up = true;
+        call->holders++;
         control_after(&call->head_start, LOOKUP_HEAD_START_MS, on_head_start_over);
         return false;
     } else if (source == FROM_INTERFACES) {
@@ -179,17 +197,22 @@ static void advance(struct call *call)
         fail(call, format_text("%s", call->failure ? call->failure : "its host has no address but loopback"));
 }
 
-void mesh_dial(const struct endpoint *directory)
+void dial(struct link *link, const struct endpoint *endpoint)
 {
-    outgoing = allocate_zeroed((size_t)layout.process_count, sizeof *outgoing);
-    for (int process = 0; process < layout.process_count; process++) {
-        struct call *call = &outgoing[process];
-        if (!calls(layout.self, process))
-            continue;
-        *call = (struct call){.process = process, .endpoint = directory[process]};
-        uv_timer_init(&control_loop, &call->head_start);
-        call->head_start.data = call->deadline.data = call;
-        control_after(&call->deadline, (uint64_t)(1000 * MIN(options.timeout, INT32_MAX)), on_deadline);
-        advance(call);
-    }
+    if (!outgoing)
+        outgoing = allocate_zeroed((size_t)layout.process_count, sizeof(struct call *));
+    if (outgoing[link->process])
+        end_call(outgoing[link->process]);
+    struct call *call = outgoing[link->process] = allocate_zeroed(1, sizeof *call);
+    *call = (struct call){.link = link, .process = link->process, .endpoint = *endpoint, .holders = 2};
+    uv_timer_init(&control_loop, &call->head_start);
+    call->head_start.data = call->deadline.data = call;
+    control_after(&call->deadline, (uint64_t)(1000 * MIN(options.timeout, INT32_MAX)), on_deadline);
+    advance(call);
+}
+
+void dial_no_more(const struct link *link)
+{
+    if (outgoing && outgoing[link->process] && outgoing[link->process]->link == link)
+        end_call(outgoing[link->process]);
 }

@@ -79,12 +79,11 @@ static struct addresses interface_addresses(void)
     return addresses;
 }
 
-struct endpoint endpoint_here(uint16_t port)
+struct endpoint endpoint_here(void)
 {
     struct endpoint endpoint;
     memset(&endpoint, 0, sizeof endpoint);
     endpoint.machine = this_machine();
-    endpoint.port = port;
     // "CLIENT_ADDRESS CLIENT_PORT SERVER_ADDRESS SERVER_PORT"
     const char *connection = getenv("SSH_CONNECTION");
     char server[128];

@@ -20,7 +20,7 @@ struct endpoint {
     struct addresses interfaces; // some may lead nowhere
 };
 
-struct endpoint endpoint_here(uint16_t port);
+struct endpoint endpoint_here(void);
 
 // Blocks while it asks the name service.
 struct addresses look_up(const char *host);

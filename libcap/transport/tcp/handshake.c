@@ -7,13 +7,14 @@
 
 _Static_assert(SECRET_SIZE == crypto_auth_KEYBYTES && PROOF_SIZE == crypto_auth_BYTES, "sizes of libsodium's HMAC");
 
-enum { CALLERS, LISTENERS, CONSENT = 'Y' };
+enum { CALLERS, LISTENERS, KEY, CONSENT = 'Y' };
 
 unsigned char run_secret[SECRET_SIZE];
 
 // What a proof covers. The side keeps one end's proof from being played back as the other's.
 struct claim {
-    int32_t side, caller, listener;
+    int32_t side;
+    struct identity caller, listener;
     unsigned char challenges[2][CHALLENGE_SIZE];
 };
 
@@ -31,7 +32,9 @@ void run_secret_create(void)
 
 static struct claim claim_of(const struct handshake *handshake, int side)
 {
-    struct claim claim = {.side = side, .caller = side == CALLERS ? handshake->caller : -1, handshake->listener};
+    struct claim claim = {.side = side, .listener = handshake->listener};
+    if (side != LISTENERS)
+        claim.caller = handshake->caller;
     memcpy(claim.challenges, handshake->challenges, sizeof claim.challenges);
     return claim;
 }
@@ -62,15 +65,15 @@ static bool heard_proof(const struct handshake *handshake, int side, size_t posi
     return crypto_auth_verify(handshake->in + position, (const unsigned char *)&claim, sizeof claim, run_secret) == 0;
 }
 
-void handshake_call(struct handshake *handshake, int caller, int listener)
+void handshake_call(struct handshake *handshake, struct identity caller, struct identity listener)
 {
     *handshake = (struct handshake){.stage = AWAITING_LISTENER_PROOF, .caller = caller, .listener = listener};
     say_challenge(handshake, CALLERS);
 }
 
-void handshake_listen(struct handshake *handshake, int listener)
+void handshake_listen(struct handshake *handshake, struct identity listener)
 {
-    *handshake = (struct handshake){.stage = AWAITING_CHALLENGE, .caller = -1, .listener = listener};
+    *handshake = (struct handshake){.stage = AWAITING_CHALLENGE, .listener = listener};
 }
 
 size_t handshake_room(const struct handshake *handshake)
@@ -78,7 +81,7 @@ size_t handshake_room(const struct handshake *handshake)
     static const size_t sizes[HANDSHAKE_REFUSED + 1] = {
         [AWAITING_CHALLENGE] = CHALLENGE_SIZE,
         [AWAITING_LISTENER_PROOF] = CHALLENGE_SIZE + PROOF_SIZE,
-        [AWAITING_CALLER_PROOF] = sizeof(int32_t) + PROOF_SIZE,
+        [AWAITING_CALLER_PROOF] = sizeof(struct identity) + PROOF_SIZE,
         [AWAITING_CONSENT] = 1,
     };
     return sizes[handshake->stage] - handshake->in_size;
@@ -120,4 +123,10 @@ void handshake_advance(struct handshake *handshake, size_t bytes_read)
         handshake->stage = answer(handshake);
         handshake->in_size = 0;
     }
+}
+
+void handshake_derive_key(const struct handshake *handshake, unsigned char key[PROOF_SIZE])
+{
+    struct claim claim = claim_of(handshake, KEY);
+    crypto_auth(key, (const unsigned char *)&claim, sizeof claim, run_secret);
 }

@@ -2,130 +2,55 @@
 
 #include "map/layout.h"
 #include "transport/hosts.h"
+#include "transport/tcp/connection.h"
 #include "transport/tcp/tcp.h"
 
-#include <errno.h>
-#include <fcntl.h>
+// A request for an invitation ends before `endpoint`.
+struct note {
+    int32_t sender;
+    uint32_t sender_life, receiver_life, unused;
+    struct endpoint endpoint;
+};
 
-static struct {
-    void (*report)(char *failure);
-    bool *linked;
-    int missing;
-} mesh;
-
-static void report_if_complete(void)
+void mesh_start(void)
 {
-    if (mesh.missing == 0)
-        mesh.report(NULL);
-}
-
-void mesh_start(void (*report)(char *failure))
-{
-    mesh.report = report;
-    mesh.linked = allocate_zeroed((size_t)layout.process_count, sizeof *mesh.linked);
+    bool encrypts = false;
     for (int process = 0; process < layout.process_count; process++)
-        mesh.missing += linked_by_tcp(layout.self, process);
-    control_allow_descriptors(2 * mesh.missing);
-    report_if_complete();
+        encrypts |= link_is_encrypted(process);
+    if (encrypts)
+        tls_load();
+    control_allow_descriptors(2 * layout.process_count);
 }
 
-bool mesh_is_linked(int process)
+void mesh_connect(struct link *link)
 {
-    return mesh.linked[process];
-}
-
-void mesh_fail(char *text)
-{
-    mesh.report(text);
-}
-
-struct connection *connection_create(struct connection **list)
-{
-    struct connection *connection = allocate_zeroed(1, sizeof *connection);
-    uv_tcp_init(&control_loop, &connection->socket);
-    connection->socket.data = connection->request.data = connection;
-    connection->list = list;
-    while (*list)
-        list = &(*list)->next;
-    return *list = connection;
-}
-
-static void on_closed(uv_handle_t *socket)
-{
-    free(socket->data);
-}
-
-void connection_close(struct connection *connection)
-{
-    struct connection **place = connection->list;
-    while (*place != connection)
-        place = &(*place)->next;
-    *place = connection->next;
-    uv_close((uv_handle_t *)&connection->socket, on_closed);
-}
-
-void connection_fail(struct connection *connection, const char *failure)
-{
-    connection_close(connection);
-    connection->on_over(connection, failure);
-}
-
-// The socket moves from the control loop to the carriers' loop.
-static void become_link(struct connection *connection)
-{
-    const struct handshake *handshake = &connection->handshake;
-    int process = handshake->caller == layout.self ? handshake->listener : handshake->caller, socket = -1;
-    uv_tcp_nodelay(&connection->socket, true);
-    uv_fileno((uv_handle_t *)&connection->socket, &socket);
-    socket = fcntl(socket, F_DUPFD_CLOEXEC, 3);
-    if (socket < 0) {
-        mesh_fail(format_text("cannot keep a connection: %s", strerror(errno)));
-        connection_close(connection);
+    if (tcp_is_attached(link) || atomic_load(&link->dropped))
         return;
+    struct note note = {.sender = layout.self, .sender_life = links_setup.life, .receiver_life = link->life};
+    const struct endpoint *endpoint;
+    if (calls(layout.self, link->process)) {
+        links_setup.relay(link->process, &note, offsetof(struct note, endpoint));
+    } else if ((endpoint = listen_for(link))) {
+        note.endpoint = *endpoint;
+        links_setup.relay(link->process, &note, sizeof note);
     }
-    connection_close(connection);
-    tcp_add_link(process, socket);
-    mesh.linked[process] = true;
-    mesh.missing--;
-    connection->on_over(connection, NULL);
-    report_if_complete();
 }
 
-// The few bytes always fit into a new socket's buffer.
-static bool speak(struct connection *connection)
+void mesh_forget(struct link *link)
 {
-    uv_buf_t words = uv_buf_init((char *)connection->handshake.out, (unsigned)connection->handshake.out_size);
-    int written = words.len ? uv_try_write((uv_stream_t *)&connection->socket, &words, 1) : 0;
-    if (written != (int)words.len)
-        connection_fail(connection, uv_strerror(written < 0 ? written : UV_ENOBUFS));
-    return written == (int)words.len;
+    listen_no_more_for(link);
+    dial_no_more(link);
 }
 
-static void lend_room(uv_handle_t *socket, size_t suggested, uv_buf_t *room)
+void links_hear(const void *bytes, size_t size)
 {
-    struct handshake *handshake = &((struct connection *)socket->data)->handshake;
-    (void)suggested;
-    *room = uv_buf_init((char *)handshake->in + handshake->in_size, (unsigned)handshake_room(handshake));
-}
-
-static void on_read(uv_stream_t *socket, ssize_t size, const uv_buf_t *room)
-{
-    struct connection *connection = socket->data;
-    (void)room;
-    if (size < 0)
-        connection_fail(connection, size == UV_EOF ? "connection closed" : uv_strerror((int)size));
-    if (size <= 0)
+    struct note note = {.sender = -1};
+    memcpy(&note, bytes, MIN(size, sizeof note));
+    struct link *link = link_from(note.sender, note.sender_life, note.receiver_life);
+    if (!link || link->transport != &tcp_transport || tcp_is_attached(link))
         return;
-    handshake_advance(&connection->handshake, (size_t)size);
-    if (connection->handshake.stage == HANDSHAKE_REFUSED || !connection->approve(connection))
-        connection_fail(connection, "something else answers there");
-    else if (speak(connection) && connection->handshake.stage == HANDSHAKE_DONE)
-        become_link(connection);
-}
-
-void connection_shake_hands(struct connection *connection)
-{
-    connection->established = true;
-    if (speak(connection))
-        uv_read_start((uv_stream_t *)&connection->socket, lend_room, on_read);
+    if (!calls(layout.self, link->process))
+        mesh_connect(link);
+    else if (size == sizeof note)
+        dial(link, &note.endpoint);
 }

@@ -1,8 +1,7 @@
 // The tether of a worker that children.c has started: a socket to its parent.
-#include "launch/children.h"
 #include "launch/control.h"
+#include "launch/hosts/children.h"
 #include "launch/worker.h"
-#include "transport/shared_memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,7 +12,7 @@
 
 static struct {
     int self, control, memory;
-    struct stream stream;
+    struct stream *stream;
     struct buffer pending;
     frame_handler *hear;
 } parent;
@@ -33,21 +32,18 @@ static void on_bytes(struct stream *stream, const char *bytes, size_t size)
 static int open_socket(frame_handler *hear)
 {
     parent.hear = hear;
-    parent.stream = (struct stream){.on_bytes = on_bytes, .on_end = on_end};
-    stream_open(&parent.stream, parent.control);
+    parent.stream = stream_create(parent.control, NULL, on_bytes, on_end);
     return parent.self;
 }
 
 static void tell(const struct frame *frame)
 {
-    stream_send(&parent.stream, frame);
+    stream_send(parent.stream, frame);
 }
 
-static bool add_links(void)
+static void prepare_links(struct links_setup *links)
 {
-    if (parent.memory >= 0)
-        segment_attach(parent.memory, parent.self);
-    return false;
+    links->memory = parent.memory;
 }
 
 static void report_crash(const char *text, size_t size)
@@ -82,13 +78,14 @@ static void leave_interrupts_to_user(void)
 
 const struct tether *tether_to_parent(const char *variable)
 {
-    static const struct tether tether = {open_socket, tell, add_links, report_crash, NULL};
+    static const struct tether tether = {open_socket, tell, prepare_links, report_crash, NULL};
     char *rest;
     parent.self = (int)strtol(variable, &rest, 10);
     parent.control = (int)strtol(rest, &rest, 10);
     parent.memory = (int)strtol(rest, &rest, 10);
     if (parent.self <= 0 || parent.control <= STDERR_FILENO || fcntl(parent.control, F_SETFD, FD_CLOEXEC) != 0)
         die(STATUS_BAD_USAGE, WORKER_VARIABLE " is set, but this process has no connection to a user process");
+    fcntl(parent.memory, F_SETFD, FD_CLOEXEC);
     // If the map names a script that runs this program, the signal that children.c asked for goes to that script.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_NAME, program_invocation_short_name);

@@ -1,4 +1,4 @@
-#include "launch/output.h"
+#include "launch/supervisor/output.h"
 
 #include "launch/control.h"
 

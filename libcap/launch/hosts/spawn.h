@@ -12,6 +12,7 @@ struct spawn {
     const int *inherited; // further descriptors, which keep their numbers
     int inherited_count;
     bool is_worker; // then it starts with SIGINT blocked, until it has a handler; any other child ignores SIGINT
+    bool outlasts_sigterm, leaves_terminal;
 };
 
 // The child starts in the original directory, and is killed when the calling thread ends.

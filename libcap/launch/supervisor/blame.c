@@ -1,6 +1,6 @@
-#include "launch/blame.h"
-
-#include "launch/control.h"
+// Turns broken links into lost processes. A link mostly breaks because a process has died, and the news of how it died
+// is a moment behind, so the decision waits for that moment. If both ends still live then, one of them has to go.
+#include "launch/supervisor/workers.h"
 #include "map/layout.h"
 #include "transport/hosts.h"
 
@@ -8,16 +8,21 @@ enum { GRACE_MS = 500 };
 
 struct complaint {
     int reporter, other;
+    uint32_t lives; // the sum of theirs
     char *cause;
     struct complaint *next;
 };
 
-static const struct jury *judges;
 static struct complaint *complaints;
+
+static uint32_t lives_of(const struct complaint *complaint)
+{
+    return run.workers[complaint->reporter].life + run.workers[complaint->other].life;
+}
 
 static bool still_stands(const struct complaint *complaint)
 {
-    return judges->is_alive(complaint->reporter) && judges->is_alive(complaint->other);
+    return is_alive(complaint->reporter) && is_alive(complaint->other) && complaint->lives == lives_of(complaint);
 }
 
 // The worker at the most broken links, or the user process if none is left.
@@ -34,22 +39,22 @@ static int find_culprit(void)
     return culprit;
 }
 
-static void convict(int culprit)
+static void end_culprit(int culprit)
 {
     for (const struct complaint *complaint = complaints; complaint; complaint = complaint->next) {
         if (still_stands(complaint) && (complaint->reporter == culprit || complaint->other == culprit)) {
             char *other = describe_process(complaint->reporter == culprit ? complaint->other : complaint->reporter);
-            judges->lose(culprit, format_text("lost its link to %s: %s", other, complaint->cause));
+            worker_lose(culprit, format_text("lost its link to %s: %s", other, complaint->cause));
             free(other);
         }
     }
 }
 
-static void judge(uv_timer_t *timer)
+static void decide(uv_timer_t *timer)
 {
     (void)timer;
     for (int culprit; (culprit = find_culprit()) != USER_PROCESS;)
-        convict(culprit);
+        end_culprit(culprit);
     for (struct complaint *next; complaints; complaints = next) {
         next = complaints->next;
         free(complaints->cause);
@@ -57,14 +62,18 @@ static void judge(uv_timer_t *timer)
     }
 }
 
-void blame_broken_link(const struct jury *jury, int reporter, int other, char *cause)
+void blame_broken_link(int reporter, int other, char *cause)
 {
     static uv_timer_t grace;
-    if (!complaints)
-        control_after(&grace, GRACE_MS, judge);
+    if (!is_alive(reporter) || !is_alive(other)) {
+        free(cause);
+        return;
+    }
+    if (find_culprit() == USER_PROCESS)
+        control_after(&grace, GRACE_MS, decide);
     struct complaint *complaint = allocate_zeroed(1, sizeof *complaint);
     *complaint = (struct complaint){.reporter = reporter, .other = other, .next = complaints};
     complaint->cause = cause;
+    complaint->lives = lives_of(complaint);
     complaints = complaint;
-    judges = jury;
 }

@@ -1,8 +1,9 @@
-#include "launch/spawn.h"
+#include "launch/hosts/spawn.h"
 
 #include "launch/frame.h"
 #include "launch/origin.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -25,7 +26,7 @@ static char **environment_with(const char *variable)
 }
 
 // The program's handlers must not run in the child, which shares its memory until it executes.
-static void reset_signals(bool is_worker)
+static void reset_signals(const struct spawn *spawn)
 {
     for (int number = 1; number < NSIG; number++) {
         struct sigaction action;
@@ -34,20 +35,36 @@ static void reset_signals(bool is_worker)
     }
     sigset_t blocked;
     sigemptyset(&blocked);
-    if (is_worker) {
+    if (spawn->is_worker) {
         sigaddset(&blocked, SIGINT);
     } else {
         signal(SIGINT, SIG_IGN);
-        signal(SIGTERM, SIG_DFL);
+        signal(SIGTERM, spawn->outlasts_sigterm ? SIG_IGN : SIG_DFL);
     }
     sigprocmask(SIG_SETMASK, &blocked, NULL);
 }
 
-static bool arrange_descriptors(const struct spawn *spawn)
+// Linux before 5.11 cannot do it in one call. Nothing may be allocated here, which rules out opendir.
+static void close_all_on_exec(void)
 {
 #ifdef SYS_close_range
-    syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, CLOSE_RANGE_ON_EXEC);
+    if (syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, CLOSE_RANGE_ON_EXEC) == 0)
+        return;
 #endif
+    _Alignas(struct dirent64) char entries[4096];
+    int folder = open("/proc/self/fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    for (ssize_t size; (size = getdents64(folder, entries, sizeof entries)) > 0;) {
+        for (char *entry = entries; entry < entries + size; entry += ((struct dirent64 *)entry)->d_reclen) {
+            int descriptor = (int)strtol(((struct dirent64 *)entry)->d_name, NULL, 10);
+            if (descriptor > STDERR_FILENO)
+                fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+        }
+    }
+}
+
+static bool arrange_descriptors(const struct spawn *spawn)
+{
+    close_all_on_exec();
     for (int i = 0; i < 3; i++)
         if (dup2(spawn->standard[i] >= 0 ? spawn->standard[i] : open("/dev/null", O_RDWR | O_CLOEXEC), i) < 0)
             return false;
@@ -59,13 +76,16 @@ static bool arrange_descriptors(const struct spawn *spawn)
 
 static _Noreturn void become(const struct spawn *spawn, char **environment, pid_t parent, int complaints)
 {
-    if (prctl(PR_SET_PDEATHSIG, spawn->is_worker ? SIGKILL : SIGTERM) != 0 || getppid() != parent)
+    if (prctl(PR_SET_PDEATHSIG, spawn->is_worker || spawn->outlasts_sigterm ? SIGKILL : SIGTERM) != 0 ||
+        getppid() != parent)
         _exit(STATUS_NOT_RUN);
+    if (spawn->leaves_terminal)
+        setsid();
     // If the directory is gone, the current one has to do.
     if (origin.directory && chdir(origin.directory) != 0)
         errno = 0;
     if (arrange_descriptors(spawn)) {
-        reset_signals(spawn->is_worker);
+        reset_signals(spawn);
         execvpe(spawn->file, spawn->arguments, environment);
     }
     int error = errno;

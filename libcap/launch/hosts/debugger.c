@@ -1,0 +1,70 @@
+#include "launch/hosts/debugger.h"
+
+#include "launch/origin.h"
+#include "map/layout.h"
+#include "map/options.h"
+#include "transport/buffer.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+static const char debugged_variable[] = "CAP_INTERNAL_DEBUGGED";
+
+static struct buffer own_command;
+static bool is_under_debugger;
+
+bool is_debugged(int process)
+{
+    return options.debug && strcmp(options.debug, layout.processes[process].name) == 0;
+}
+
+static void append_words(struct buffer *words, char *const *more)
+{
+    for (; *more; more++)
+        buffer_append(words, more, sizeof *more);
+}
+
+char **debugger_command(char *const *command, bool on_terminal)
+{
+    static char *const always[] = {"gdb", "-quiet", "-return-child-result", "-iex", "set print thread-events off",
+                                   NULL};
+    // `continue` lets the runtime say in which function of which thread it was.
+    static char *const unattended[] = {"-batch",
+                                       "-ex=set logging file /dev/stderr",
+                                       "-ex=set logging redirect on",
+                                       "-ex=set logging on",
+                                       "-ex=handle SIGINT SIGTERM SIGPIPE nostop noprint pass",
+                                       "-ex=run",
+                                       "-ex=thread apply all -s backtrace",
+                                       "-ex=thread apply all -s -q continue",
+                                       NULL};
+    struct buffer words = {0};
+    append_words(&words, always);
+    if (!on_terminal)
+        append_words(&words, unattended);
+    append_words(&words, (char *[]){"--args", NULL});
+    append_words(&words, command);
+    buffer_append(&words, &(char *){NULL}, sizeof(char *));
+    return (char **)words.bytes;
+}
+
+void debugger_note_start(int argc, char **argv)
+{
+    char *mark = take_variable(debugged_variable);
+    is_under_debugger = mark != NULL;
+    free(mark);
+    buffer_append(&own_command, argv, (size_t)argc * sizeof *argv);
+    buffer_append(&own_command, (char *[2]){NULL}, 2 * sizeof(char *));
+}
+
+void debugger_take_over(void)
+{
+    if (is_under_debugger)
+        return;
+    char **command = (char **)own_command.bytes;
+    command[0] = origin.executable;
+    setenv(debugged_variable, "1", 1);
+    command = debugger_command(command, isatty(STDIN_FILENO));
+    execvp(command[0], command);
+    die(STATUS_FAILED, "--cap-debug cannot run gdb: %s", strerror(errno));
+}
