@@ -2,16 +2,19 @@
 # The Debian and Ubuntu packages that each job needs, and the set-up that scripts/demo, scripts/test and .ci/run share.
 # `a|b` is one package that has different names in different releases.
 
-core_packages=(gcc libc6-dev binutils meson ninja-build 'pkg-config|pkgconf' flex bison libuv1-dev libsodium-dev)
+core_packages=(gcc libc6-dev binutils meson ninja-build 'pkg-config|pkgconf' flex bison libuv1-dev libsodium-dev
+    libssl-dev)
 demo_packages=(libpng-dev libjpeg-dev zlib1g-dev libisal-dev)
 program_packages=("${demo_packages[@]}" 'libnifti2-dev|libnifti-dev' libmicrohttpd-dev libjansson-dev
-    g++ libdcmtk-dev libopenjp2-7-dev libteem-dev libtiff-dev libexif-dev libcsv-dev libopenmpi-dev)
+    g++ libdcmtk-dev libopenjp2-7-dev libteem-dev libtiff-dev libexif-dev libcsv-dev libopenmpi-dev libmpich-dev)
 test_packages=(python3-pytest python3-numpy python3-scipy python3-pil python3-nibabel python3-pydicom time git)
 # Tests that need one of these are skipped without it. Ubuntu has Chromium only as a snap.
-optional_test_packages=(openmpi-bin clang gdb graphviz make cmake dpkg-dev xz-utils libcap-dev man-db vim iproute2
+optional_test_packages=(openmpi-bin mpich
+    clang gdb graphviz make cmake dpkg-dev xz-utils libcap-dev man-db vim iproute2
     strace nftables openssh-client golly mricron-data python3-tifffile chromium chromium-driver python3-selenium)
 # Installing openssh-server starts a server, which is not for a test script to do to somebody's own machine.
-ci_packages=(openssh-server clang-format clang-tidy libclang-rt-dev shellcheck flake8 mypy eslint node-typescript
+ci_packages=(openssh-server slurm-wlm munge
+    clang-format clang-tidy libclang-rt-dev shellcheck flake8 mypy eslint node-typescript
     libtbb-dev libomp-dev libstarpu-dev)
 
 die() {

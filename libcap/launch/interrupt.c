@@ -44,15 +44,14 @@ static void on_signal(int number)
 {
     int error = errno;
     uint64_t now = clock_ns(), first = 0;
-    if (getpid() != interrupt.process) {
-        end_by(number);
-    } else if (atomic_compare_exchange_strong(&interrupt.time, &first, now)) {
+    bool is_forked = getpid() != interrupt.process;
+    if (!is_forked && atomic_compare_exchange_strong(&interrupt.time, &first, now)) {
         interrupt.number = number;
         if (interrupt.last_words)
             sem_post(&interrupt.came);
         else
             uv_async_send(&interrupt.arrival);
-    } else if (interrupt.last_words && now > first + ECHO_NS) {
+    } else if (is_forked || (interrupt.last_words && now > first + ECHO_NS)) {
         end_by(number);
     }
     errno = error;

@@ -30,7 +30,8 @@ def test_odd_paths_stay_text(tmp_path):
 
 def test_output_comes_in_whole_lines(tmp_path):
     cnf = write_map(tmp_path, '"one"', '"one"', '"two"')
-    check_lines(*outcome(tmp_path, SUBJECT, *cnf, "lines:*:4000", env=remote_shell(tmp_path)), workers=range(4), count=4000)
+    check_lines(*outcome(tmp_path, SUBJECT, *cnf, "lines:*:4000", env=remote_shell(tmp_path)),
+                workers=range(4), count=4000)
 
 
 @plain_build_only
@@ -57,7 +58,8 @@ def test_a_login_that_fails(tmp_path, login, cause):
 
 @pytest.mark.parametrize("entries", [['"one", "/no/such"'], ['"one"', '"one", "/no/such"']])
 def test_a_missing_executable(tmp_path, entries):
-    _, errors = outcome(tmp_path, SUBJECT, *write_map(tmp_path, *entries), "all-to-all", env=remote_shell(tmp_path), status=1)
+    _, errors = outcome(tmp_path, SUBJECT, *write_map(tmp_path, *entries), "all-to-all", env=remote_shell(tmp_path),
+                        status=1)
     assert f"process {'ABC'[len(entries)]} on one cannot be started" in errors and "/no/such" in errors
 
 

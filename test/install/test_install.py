@@ -47,14 +47,14 @@ def test_tarball_installs_with_libuv_and_libsodium_alone_and_can_then_be_removed
 
 @needs_program("mpirun")
 def test_mpi_plug_in_is_found_from_the_installation(prefix, tmp_path):
-    plug_ins = list(prefix.glob("lib*/**/libcaprt-openmpi.so"))
+    plug_ins = list(prefix.glob("lib*/**/libcaprt-mpi.so"))
     if not plug_ins:
         pytest.skip("the MPI plug-in is not built")
     assert_compiles_and_runs(prefix, tmp_path)
     done = clean_run("mpirun", "-n", "2", "env", "LD_DEBUG=files", "./app", "--cap-config", "two.cnf", cwd=tmp_path,
                      env=OPEN_MPI_ANYWHERE | {"HOME": tmp_path})
     assert done.stdout == "Worker[0] is in process A\nWorker[1] is in process B\n"
-    loaded = re.findall(r"calling init: (.*libcaprt-openmpi.so)", done.stderr)
+    loaded = re.findall(r"calling init: (.*libcaprt-mpi.so)", done.stderr)
     assert {Path(path).resolve() for path in loaded} == {plug_ins[0].resolve()}
 
 

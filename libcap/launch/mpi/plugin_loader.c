@@ -45,7 +45,7 @@ static char *find_plugin(const char *mpi)
     for (int i = 0; i < 4; i++) {
         bool installed = i < 2;
         char *path = format_text("%s/libcaprt-%s.so", installed ? PLUGIN_INSTALL_FOLDER : PLUGIN_BUILD_FOLDER,
-                                 i % 2 ? mpi : "mpi");
+                                 i % 2 ? "mpi" : mpi);
         if (installed ? access(path, F_OK) == 0 : is_trusted(path))
             return path;
         free(path);
