@@ -65,6 +65,8 @@ static bool receive(int from, const void *head, size_t head_size, uint64_t bulk_
     (void)head_size, (void)bulk_size, (void)bulk;
     memcpy(&message, head, sizeof message);
     if (message.kind == RAISE) {
+        if (message.number == SIGABRT)
+            abort();
         kill(getpid(), message.number);
     } else if (message.kind == DROP) {
         transport_drop(message.number);

@@ -8,6 +8,7 @@ from collections import namedtuple
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import pytest
 from support import BUILD
 
 SUBJECT = BUILD / "test" / "cluster" / "subject"
@@ -21,6 +22,11 @@ PATIENCE = 20
 LOGIN = 'export SUBJECT_WORD="$1"; shift; cd /; exec sh -c "$*"'
 
 Place = namedtuple("Place", "pid parent host folder word")
+
+
+def needs_plugin(mpi):
+    return pytest.mark.skipif(not (BUILD / "libcap" / "transport" / f"libcaprt-{mpi}.so").exists(),
+                              reason=f"the plug-in for {mpi} is not built")
 
 
 def processes(count):
@@ -104,10 +110,11 @@ class Run:
         self.process.stdin.write(b"\n")
 
     def finish(self, status):
-        """Returns the standard error."""
+        """Returns the standard error. A status of None stands for any failure."""
         output, errors = self.process.communicate(timeout=PATIENCE)
         self.output += (output or b"").decode()
-        assert self.process.returncode == status, f"status {self.process.returncode}: {self.output[-500:]}{errors}"
+        code = self.process.returncode
+        assert code != 0 if status is None else code == status, f"status {code}: {self.output[-500:]}{errors}"
         return errors.decode()
 
 

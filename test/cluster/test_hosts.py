@@ -7,21 +7,9 @@ import signal
 import time
 
 import pytest
-from network import SSHD, Network, ipv4, ipv6
+from network import ipv4, ipv6
 from subject import SUBJECT, all_to_all, check_lines, marks, outcome, places, started, write_map, write_script
 from support import SANITIZED, plain_build_only, run
-
-
-@pytest.fixture(scope="module")
-def whole_network(tmp_path_factory):
-    missing = [tool for tool in (SSHD, "ssh", "ip", "nft", "nsenter", "setpriv") if not shutil.which(tool)]
-    if missing:
-        pytest.skip(f"{missing[0]} is not installed")
-    if os.geteuid() != 0 or run("unshare", "--net", "--mount", "--uts", "true", status=None).returncode != 0:
-        pytest.skip("making network namespaces needs root")
-    with Network(tmp_path_factory.mktemp("network")) as network:
-        network.build()
-        yield network
 
 
 @pytest.fixture

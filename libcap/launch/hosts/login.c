@@ -139,8 +139,9 @@ static char *login_script(int host)
 {
     // Without --unbuffered, srun holds back what does not end a line. The login's own address would mislead a worker.
     if (layout.in_slurm_allocation)
-        return format_text("unset SSH_CONNECTION SLURM_LABELIO; exec srun --quiet --unbuffered --overlap --mpi=none "
-                           "--export=ALL --nodes=1 --ntasks=1 --ntasks-per-node=1 --cpus-per-task=%d --cpu-bind=none "
+        return format_text("unset SSH_CONNECTION SLURM_LABELIO SLURM_CPU_BIND SLURM_CPU_BIND_TYPE SLURM_CPU_BIND_LIST; "
+                           " exec srun --quiet --unbuffered --overlap --mpi=none "
+                           "--export=ALL --nodes=1 --ntasks=1 --ntasks-per-node=1 --cpus-per-task=%d "
                            "--nodelist=\"$1\" sh -c \"$2\"",
                            layout.processes[host].cpu_count);
     // CAP_REMOTE_SHELL is the user's own command line, with options and quotes. The map's words stay arguments.

@@ -68,7 +68,7 @@ static void hear(const struct frame *frame)
     silent_ms = 0;
     if (frame->type == FRAME_CREDIT && frame_read(frame, &written, sizeof written))
         add_unwritten(-written);
-    else
+    else if (!crash.text) // to take leave now would have the others wait for this rank in MPI_Finalize
         worker(frame);
 }
 
