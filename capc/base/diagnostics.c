@@ -7,24 +7,10 @@
 #include <string.h>
 
 enum { TAB_WIDTH = 8, CONTEXT_BYTES = 160 };
-enum severity { ERROR, WARNING, NOTE, HINT };
 
 static const struct {
     const char *word, *colour;
 } styles[] = {{"error", "\033[1;31m"}, {"warning", "\033[1;35m"}, {"note", "\033[1;36m"}, {"note", "\033[1;32m"}};
-
-struct message {
-    struct message *next;
-    enum severity severity;
-    struct span place;
-    const char *text, *label;
-};
-
-struct diagnostic {
-    struct diagnostic *previous;
-    struct message *first, *last;
-    int number;
-};
 
 const char *plural(int count)
 {
@@ -45,7 +31,7 @@ static void add(struct unit *unit, enum severity severity, struct span place, co
     *message = (struct message){NULL, severity, place, arena_vformat(&unit->arena, format, arguments), NULL};
     if (severity == ERROR || severity == WARNING) {
         struct diagnostic *diagnostic = NEW(&unit->arena, struct diagnostic);
-        *diagnostic = (struct diagnostic){unit->diagnostics, message, message, unit->diagnostic_count++};
+        *diagnostic = (struct diagnostic){unit->diagnostics, message, message, .number = unit->diagnostic_count++};
         unit->diagnostics = diagnostic;
     } else {
         unit->diagnostics->last = unit->diagnostics->last->next = message;
@@ -95,11 +81,30 @@ void offer_names(const struct unit *unit, struct guess *guess, const struct tabl
             guess_offer(guess, names->entries[i].name);
 }
 
+void fix(struct unit *unit, struct span place, const char *format, ...)
+{
+    if (!wants_hints(unit))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    unit->diagnostics->fix_place = place;
+    unit->diagnostics->fix = arena_vformat(&unit->arena, format, arguments);
+    va_end(arguments);
+}
+
+bool hint_guess_at(struct unit *unit, const struct guess *guess, const struct lexeme *word)
+{
+    if (!guess->best)
+        return false;
+    hint(unit, "did you mean '%s'?", guess->best);
+    if (is(word, guess->wrong))
+        fix(unit, only((struct lexeme *)word), "%s", guess->best);
+    return true;
+}
+
 bool hint_guess(struct unit *unit, const struct guess *guess)
 {
-    if (guess->best)
-        hint(unit, "did you mean '%s'?", guess->best);
-    return guess->best;
+    return wants_hints(unit) ? hint_guess_at(unit, guess, unit->diagnostics->last->place.first) : guess->best != NULL;
 }
 
 static bool continues_character(char byte)

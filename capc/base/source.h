@@ -18,6 +18,7 @@ struct lexeme {
         struct item *item;           // the CAP construct that starts here
         struct directive *directive; // of a LEXEME_DIRECTIVE
     };
+    struct local *local; // what a word in a function names, if that is declared in the function
     enum lexeme_kind kind;
     int offset, length, line;
     int depth;  // how many brackets are open around it
@@ -35,17 +36,20 @@ enum directive_kind {
     DIRECTIVE_ELSE, // #elif too
     DIRECTIVE_ENDIF,
     DIRECTIVE_INCLUDE,
+    DIRECTIVE_EMBED,
     DIRECTIVE_DEFINE,
+    DIRECTIVE_UNDEF,
     DIRECTIVE_ONCE,
 };
 
 struct directive {
     enum directive_kind kind;
     struct span words;     // what follows the #
-    const char *file_name; // of an #include
+    const char *file_name; // of an #include or #embed
     bool is_quoted;
-    bool starts_skipping;  // what follows, up to the next directive, can never be compiled
-    struct source *header; // the .ph file that it names
+    bool starts_skipping;     // what follows, up to the next directive, can never be compiled
+    struct source *header;    // the .ph file that it names
+    struct routine *first_of; // the function, one with a `parallel for`, whose first directive this is
 };
 
 // A #line of the program's own: physical line `from` is line `line` of the file whose quoted name is `name`.
@@ -98,6 +102,11 @@ static inline bool is_empty(struct span span)
 static inline struct span only(struct lexeme *lexeme)
 {
     return (struct span){lexeme, lexeme + 1};
+}
+
+static inline bool contains(struct span span, const struct lexeme *lexeme)
+{
+    return !is_empty(span) && span.first->source == lexeme->source && span.first <= lexeme && lexeme < span.end;
 }
 
 bool is_opener(const struct lexeme *lexeme);

@@ -35,6 +35,7 @@ struct operation {
     struct operation *next;
     struct signature signature;
     struct process *owner;
+    struct lexeme *brace; // if it is defined where it is declared
     struct item *definition;
     struct lexeme *first_use; // outside any conditional
 };
@@ -45,11 +46,20 @@ struct member {
     struct process *type;
 };
 
+// on_start, on_stop or on_restart
+struct hook {
+    struct hook *next;
+    struct lexeme *keyword, *brace;
+    struct routine *routine;
+};
+
 struct process {
     struct lexeme *name;
     struct member *members; // none in a real thread
     struct declaration *variables;
     struct operation *operations;
+    struct hook *hooks;
+    struct instance *instances; // those after its closing brace
     struct table members_by_name, operations_by_name;
     struct process *alternative; // of the same name, in a later branch of a conditional
     int order;                   // of its item
@@ -64,6 +74,15 @@ struct instance {
     struct process *type;
 };
 
+// `shared min int best = 0`: one for each name.
+struct shared {
+    struct shared *next;
+    enum shared_kind { SHARED_SETTING, SHARED_TOKEN, SHARED_MIN, SHARED_MAX } kind;
+    struct lexeme *storage, *direction; // `extern` or `static`; `min` or `max`
+    struct declaration *declaration;
+    struct declarator *declarator;
+};
+
 // Paths
 
 struct hop {
@@ -74,10 +93,13 @@ struct hop {
 };
 
 struct path {
+    enum { PATH_OF_HOPS, PATH_HERE, PATH_CALLER, PATH_MEMBER } kind;
     struct span text;
     struct hop *hops;
     struct instance *instance; // where it starts; NULL in a schedule, where it starts at the operation's own thread
     struct process *target;
+    const struct path *team; // of `member`: the path after `team`
+    int team_number;         // of that path: its construct's row
 };
 
 // `Worker[i].Square(2)`
@@ -89,20 +111,28 @@ struct invocation {
 
 // Schedules
 
-// The header of a `for` or an `indexed`.
+// The header of a `for`, an `indexed` or a `parallel for`.
 struct loop {
     struct lexeme *parenthesis, *variable;
     struct span type, start, test, advance;
+    struct span bound, stride; // of a counted loop; no stride means 1
+    bool includes_bound;
+    int number; // tells it from the operation's other loops
 };
 
 // A split or a merge: `void`, `cap_copy`, `cap_share`, or a function with its extra arguments.
 struct helper {
     struct lexeme *name, *arguments;
     struct function *function;
+    bool takes_index;
+    const struct declaration *index; // that parameter, unless it is among a `...`
 };
 
+// A branch of a construct, a source of an exchange, or the split and merge of an allreduce.
 struct branch {
     struct branch *next;
+    struct loop *loop; // these two: of a source
+    struct span from;
     struct helper split, merge;
     struct step *body;
     token_type part_type, output_type;
@@ -115,6 +145,13 @@ enum construct_kind { CONSTRUCT_WHILE, CONSTRUCT_INDEXED, CONSTRUCT_PARALLEL };
 struct modifier {
     struct modifier *next;
     struct lexeme *keyword;
+    struct path path; // of `team`
+};
+
+// The keyword of each modifier that is given. An argument follows its keyword.
+struct modifiers {
+    struct modifier *list;
+    struct lexeme *flow_control, *ordered, *reduce, *retry, *team;
 };
 
 struct result {
@@ -123,15 +160,25 @@ struct result {
 
 struct construct {
     enum construct_kind kind;
-    struct modifier *modifiers;
-    struct lexeme *window; // the argument of flow_control
-    bool is_ordered, is_here;
+    struct modifiers modifiers;
     struct path home;
+    struct path *split_thread, *members; // after `on`, and after `team`
     struct result result;
     struct branch *branches;
 };
 
-enum step_kind { STEP_INVOKE, STEP_IF, STEP_IFELSE, STEP_WHILE, STEP_FOR, STEP_PARALLEL };
+// What the members of a team do together.
+struct collective {
+    enum { COLLECTIVE_EXCHANGE, COLLECTIVE_ALLREDUCE, COLLECTIVE_VOTE } kind;
+    struct lexeme *keyword;
+    struct modifiers modifiers;
+    struct branch *sources;
+    struct helper combine;
+    const struct step *team;
+    bool sources_vary; // from one turn of a loop to the next
+};
+
+enum step_kind { STEP_INVOKE, STEP_IF, STEP_IFELSE, STEP_WHILE, STEP_FOR, STEP_PARALLEL, STEP_DROP, STEP_COLLECTIVE };
 
 struct step {
     struct step *next;
@@ -142,7 +189,9 @@ struct step {
     struct loop *loop;
     struct step *body, *otherwise;
     struct construct *construct;
+    struct collective *collective; // of a vote too
     token_type input_type, output_type;
+    bool is_reported;           // its test has had an error
     int number, advance_number; // its rows in the generated table
 };
 
@@ -152,21 +201,57 @@ struct definition {
     struct signature signature;
     struct step *schedule;
     struct operation *operation;
+    struct routine *routine; // of a leaf
 };
 
 // The names that an expression sees beside the parameters, innermost first: a loop's variable or a construct's slot.
 struct scope {
     const struct scope *outer;
     const struct step *step;
-    int slot; // N of cap_fcindexN, or -1 for a loop's variable
+    const struct loop *loop; // NULL for a slot
+    int slot;                // N of cap_fcindexN
 };
 
 // Statements and expressions
 
+// The blocks that may follow a `call` or a `parallel for`.
+struct ending {
+    struct lexeme *interval, *every_block, *else_block;
+};
+
 struct call {
     struct invocation invocation;
     struct span input, output;
-    struct lexeme *else_block;
+    struct ending ending;
+};
+
+// `in (int m, const double x[0 : m])`
+struct clause {
+    struct clause *next;
+    struct lexeme *keyword, *parenthesis;
+};
+
+// One variable that a clause names.
+struct capture {
+    struct capture *next;
+    enum { USE_IN, USE_OUT, USE_INOUT, USE_REDUCE } use;
+    struct lexeme *sign; // of a reduction
+    struct declaration *declaration;
+    struct lexeme *name, *section; // the section's [, or NULL for a value
+    struct span first, count;      // no count means 1
+    struct span columns;           // any further dimensions, with their brackets
+};
+
+struct parallel_for {
+    struct modifiers modifiers;
+    struct loop *loop;
+    struct clause *clauses;
+    struct capture *captures;
+    struct lexeme *body;
+    struct ending ending;
+    struct local *unseen; // the function's last name before the loop; the rest follow by `previous`
+    int number;
+    bool is_whole; // its header and clauses could be read
 };
 
 // cap_count or cap_set_count.
@@ -180,11 +265,15 @@ enum item_kind {
     ITEM_PROCESS,
     ITEM_INSTANCES,
     ITEM_DEFINITION,
+    ITEM_SHARED,
     ITEM_CALL,
+    ITEM_LOOP,
     ITEM_COUNT,
     ITEM_SET_COUNT,
-    ITEM_MAIN,      // the brace that opens `main`
-    ITEM_QUALIFIER, // a `const` or `register` that would keep cap_start from changing argc or argv
+    ITEM_MAIN,        // the brace that opens `main`
+    ITEM_QUALIFIER,   // a `const` or `register` that would keep cap_start from changing argc or argv
+    ITEM_LOOP_BODIES, // the brace that closes a function with a `parallel for`
+    ITEM_GLOBAL,      // the ; of a global that the runtime is to watch
 };
 
 // A stretch of the source that capc replaces. A leaf's body is not part of it: that is C like any other.
@@ -193,17 +282,59 @@ struct item {
     enum item_kind kind;
     struct span text;
     int order;
-    struct item *outer;     // the item whose text it stands in
-    bool is_in_parentheses; // perhaps in a macro's argument, where no directive may stand
+    struct item *outer;      // the item whose text it stands in
+    struct routine *routine; // the function that it stands in
+    bool is_in_parentheses;  // perhaps in a macro's argument, where no directive may stand
     union {
         struct token *token;
         struct process *process;
         struct instance *instances;
         struct definition *definition;
+        struct shared *shared;
         struct call *call;
+        struct parallel_for *loop;
         struct count *count;
         struct function *main;
     };
+};
+
+// C functions
+
+// A name that is declared in a function.
+struct local {
+    struct lexeme *name, *end;       // it is seen up to `end`
+    struct declaration *declaration; // these two are NULL for what is no variable, and for a leaf's own names
+    struct declarator *declarator;
+    struct local *hidden, *previous; // of the same name; the one declared before it that is still seen
+    const struct capture *capture;
+};
+
+// Any C code in braces at the top level: a function, a leaf or a hook.
+struct routine {
+    struct routine *next;
+    const char *name;
+    struct lexeme *brace;
+    struct lexeme *parenthesis;          // of a C function,
+    const struct definition *definition; // or this, of a leaf,
+    const struct process *hook_of;       // or this
+    bool has_loops;
+};
+
+// Where a function that may run in another process starts, for the check of globals.
+struct reading {
+    struct reading *next;
+    const struct item *owner; // a definition or a loop
+    const int *row;           // in a schedule: where the number of its step will be,
+    int offset;               // and how many rows further on it stands
+    enum moment { READ_EN_ROUTE, READ_AT_WORK, READ_IN_MERGE } when;
+};
+
+// A C variable at file scope.
+struct global {
+    struct global *next;
+    struct declaration *declaration;
+    struct declarator *declarator;
+    struct reading *readings; // if the runtime is to watch it
 };
 
 static inline token_type port_type(struct port port)
@@ -216,9 +347,9 @@ static inline bool is_void(token_type type)
     return type && same(type, VOID_TYPE);
 }
 
-static inline bool is_extern(const struct instance *instance)
+static inline bool is_extern(const struct lexeme *storage)
 {
-    return instance->storage && is(instance->storage, "extern");
+    return storage && is(storage, "extern");
 }
 
 static inline int count_hops(const struct path *path)
@@ -234,6 +365,37 @@ static inline bool is_any_index(struct lexeme *index)
     return index && is(index + 1, "*") && is(index + 2, "]");
 }
 
+static inline bool is_all_index(struct lexeme *index)
+{
+    return index && is(index + 1, ".") && is(index + 2, ".") && is(index + 3, "]");
+}
+
+static inline bool has_expression(struct lexeme *index)
+{
+    return index && !is_any_index(index) && !is_all_index(index);
+}
+
+// What stands in the parentheses after a modifier, which may be NULL.
+static inline struct span argument_of(struct lexeme *keyword)
+{
+    return inside(keyword ? keyword + 1 : NULL);
+}
+
+static inline bool is_value(const struct capture *capture)
+{
+    return capture->use == USE_IN && !capture->section;
+}
+
+static inline bool is_auto(const struct loop *loop)
+{
+    return loop->type.first + 1 == loop->type.end && is_any(loop->type.first, "auto __auto_type");
+}
+
+static inline bool is_hint(const struct shared *shared)
+{
+    return shared && shared->kind >= SHARED_MIN;
+}
+
 static inline bool is_open_array(const struct member *member)
 {
     return member->size && is_empty(inside(member->size));
@@ -246,7 +408,7 @@ static inline bool is_copy_of_input(struct result result)
 
 static inline int next_slot(const struct scope *scope)
 {
-    while (scope && scope->slot < 0)
+    while (scope && scope->loop)
         scope = scope->outer;
     return scope ? scope->slot + 1 : 0;
 }

@@ -32,6 +32,14 @@ void keep_item(struct unit *unit, struct item *item)
     unit->last_item = item->text.first->item = item;
 }
 
+struct routine *new_routine(struct unit *unit, const char *name, struct lexeme *brace)
+{
+    struct routine *routine = NEW(&unit->arena, struct routine);
+    *routine = (struct routine){.name = name, .brace = brace};
+    *(unit->last_routine ? &unit->last_routine->next : &unit->routines) = routine;
+    return unit->last_routine = routine;
+}
+
 // Text that was pasted from a paper or a web page has these, and they look like spaces.
 static void reject_no_break_spaces(struct unit *unit, struct source *source)
 {

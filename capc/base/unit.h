@@ -27,6 +27,13 @@ struct unit {
     int item_count;
     bool has_broken_definition;
 
+    struct routine *routines, *last_routine; // in the same order
+    struct global *variables, *last_variable;
+    int loop_count;
+    bool watches_globals;
+
+    struct table own_operations, shared;             // the former as "FarmT::Run"
+    struct table variables_by_name, array_members;   // the latter: the [ of each, in any structure
     struct table tokens, processes, instances;       // CAP's names
     struct table functions, typedefs, tags, globals; // C's, at file scope
     struct table macros, bracket_macros;             // the latter open or close a bracket
@@ -38,6 +45,8 @@ struct unit {
 
 struct item *new_item(struct unit *unit, enum item_kind kind, struct span text);
 void keep_item(struct unit *unit, struct item *item);
+
+struct routine *new_routine(struct unit *unit, const char *name, struct lexeme *brace);
 
 // Runs the passes up to the checks. Returns whether the unit is free of errors.
 bool analyse(struct unit *unit, struct source *source);
@@ -51,6 +60,9 @@ void find_constructs(struct unit *unit, struct source *source);
 void note_c_declaration(struct unit *unit, struct lexeme *at, struct lexeme **start);
 void include_header(struct unit *unit, struct lexeme *directive);
 bool parse_construct(struct unit *unit, struct item *item);
+bool read_shared(struct unit *unit, struct item *item);
+// Makes items of the operations that a process defines where it declares them.
+void parse_inline_definitions(struct unit *unit, struct item *process);
 void resolve(struct unit *unit);
 void check(struct unit *unit);
 

@@ -1,5 +1,6 @@
 // Applies the rules to each construct. Those for processes and for the heads of definitions are here.
-#include "check/check.h"
+#include "base/files.h"
+#include "check/reach.h"
 
 token_type known_type(const struct unit *unit, const char *name)
 {
@@ -79,12 +80,50 @@ static void check_operation_is_defined(struct unit *unit, const struct operation
          definition_keywords(owner), owner->name->text, spell(&unit->arena, operation->signature.text));
 }
 
+static void check_hooks(struct unit *unit, const struct process *process)
+{
+    struct table seen = {0};
+    for (const struct hook *hook = process->hooks; hook; hook = hook->next) {
+        struct lexeme *old = table_get(&seen, hook->keyword->text);
+        table_set(&seen, &unit->arena, hook->keyword->text, hook->keyword);
+        if (process->members) {
+            error_at(unit, only(hook->keyword), "'%s' has subprocesses, so it cannot have '%s:'", process->name->text,
+                     hook->keyword->text);
+            hint(unit, "a high-level thread runs no C itself: move this into a real thread");
+        } else if (old) {
+            error_at(unit, only(hook->keyword), "'%s' has '%s:' twice", process->name->text, old->text);
+            note_at(unit, only(old), "join the two blocks here");
+        }
+    }
+}
+
+// Every file that includes a header would define them again.
+static void check_header_only_declares(struct unit *unit, const struct process *process)
+{
+    if (process->name->source == unit->source && !has_extension(unit->source->path, ".ph"))
+        return;
+    for (const struct operation *operation = process->operations; operation; operation = operation->next) {
+        if (!operation->brace)
+            continue;
+        error_at(unit, only(operation->brace), "a .ph header only declares '%s'", operation->signature.name->text);
+        hint(unit, "end it with ';', and define it in one .pc file: '%s %s::%s { ... }'", definition_keywords(process),
+             process->name->text, spell(&unit->arena, operation->signature.text));
+    }
+    if (process->instances) {
+        const char *name = process->instances->name->text, *type = process->name->text;
+        error_at(unit, only(process->instances->name), "a .ph header cannot define the instance '%s'", name);
+        hint(unit, "write 'extern %s %s;' here, and '%s %s;' in one .pc file", type, name, type, name);
+    }
+}
+
 static void check_process(struct unit *unit, struct process *process)
 {
     if (process->visit == UNVISITED)
         check_no_process_contains_itself(unit, process, 1);
     check_high_level_thread_has_no_variables(unit, process);
     check_array_sizes(unit, process);
+    check_hooks(unit, process);
+    check_header_only_declares(unit, process);
     check_variables(unit, process);
     for (struct operation *operation = process->operations; operation; operation = operation->next) {
         check_parameters(unit, &operation->signature);
@@ -220,7 +259,7 @@ static void check_definition(struct unit *unit, const struct item *item)
         return;
     const struct signature *declared = &definition->operation->signature;
     const struct process *first = table_get(&unit->processes, definition->owner_name->text);
-    if (!first->alternative) {
+    if (!first->alternative && !item->outer) {
         check_parameters_match(unit, definition);
         check_port_matches(unit, definition, "input", definition->signature.in, declared->in);
         check_port_matches(unit, definition, "output", definition->signature.out, declared->out);
@@ -234,8 +273,42 @@ static void check_definition(struct unit *unit, const struct item *item)
         check_schedule(unit, definition);
 }
 
+// A file of plain C is spared the walk through its functions.
+static bool needs_c_names(const struct unit *unit)
+{
+    return unit->processes.count || unit->loop_count || unit->shared.count;
+}
+
+static void bind_functions(struct unit *unit)
+{
+    for (struct item *item = unit->items; item; item = item->next)
+        if (item->kind == ITEM_LOOP)
+            read_parallel_for(unit, item->loop);
+    note_array_members(unit);
+    for (const struct routine *routine = unit->routines; routine; routine = routine->next)
+        bind_locals(unit, routine);
+}
+
+static void check_variables_in_use(struct unit *unit)
+{
+    for (const struct routine *routine = unit->routines; routine; routine = routine->next)
+        for (struct lexeme *at = routine->brace; at < after(routine->brace); at++)
+            if (is(at + 1, "(") && is_any(at, "cap_publish cap_improve"))
+                check_publishing(unit, at);
+    if (!needs_c_names(unit))
+        return;
+    bool is_sound = unit->error_count == 0;
+    struct reach reach = {.unit = unit};
+    map_reach(&reach);
+    check_shared_mentions(&reach);
+    if (is_sound)
+        check_globals(&reach);
+}
+
 void check(struct unit *unit)
 {
+    if (needs_c_names(unit))
+        bind_functions(unit);
     for (struct item *item = unit->items; item; item = item->next) {
         if (item->kind == ITEM_TOKEN)
             check_token(unit, item->token);
@@ -243,9 +316,14 @@ void check(struct unit *unit)
             check_process(unit, item->process);
         else if (item->kind == ITEM_DEFINITION)
             check_definition(unit, item);
+        else if (item->kind == ITEM_SHARED)
+            check_shared(unit, item->shared);
+        else if (item->kind == ITEM_LOOP)
+            check_parallel_for(unit, item);
         else if (item->kind == ITEM_CALL)
             check_call(unit, item);
         else if (item->kind == ITEM_COUNT || item->kind == ITEM_SET_COUNT)
             check_count(unit, item);
     }
+    check_variables_in_use(unit);
 }

@@ -76,6 +76,12 @@ static struct flaw flaw_in_type(struct unit *unit, const struct declaration *dec
     return *known;
 }
 
+const char *flaw_in(struct unit *unit, const struct declaration *declaration)
+{
+    struct flaw flaw = flaw_in_type(unit, declaration, 0);
+    return flaw.kind == HOLDS_POINTER ? "holds a pointer" : flaw.kind ? "holds an open array" : NULL;
+}
+
 static const char *name_of(const struct declarator *declarator)
 {
     return declarator->name ? declarator->name->text : "(unnamed)";
@@ -106,8 +112,7 @@ static bool check_member_is_data(struct unit *unit, const struct lexeme *owner, 
              owner->text);
     } else if (is_any(first, "public private protected") && is(first + 1, ":")) {
         error_at(unit, only(first), "C has no '%s:'; remove it", first->text);
-    } else if (declarator->parameters && declarator->parameters - 1 == declarator->name &&
-               !is_macro_name(declarator->name)) {
+    } else if (declares_function(declarator) && !is_macro_name(declarator->name)) {
         error_at(unit, only(declarator->parameters - 1), "C has no member functions");
         hint(unit, "write an ordinary function with a '%s *' parameter", owner->text);
     } else {
@@ -123,7 +128,7 @@ static void check_no_initialiser(struct unit *unit, const struct declarator *dec
     error_at(unit, (struct span){declarator->equals, declarator->text.end}, "a member cannot have an initial value");
     hint(unit,
          is_token ? "members start as zero; set others with 'cap_new(Type, .%s = value)'"
-                  : "variables start as zero; set '%s' in a leaf operation",
+                  : "variables start as zero; set '%s' in 'on_start:'",
          name_of(declarator));
 }
 
@@ -168,8 +173,14 @@ static void check_member_is_plain(struct unit *unit, const struct token *token, 
     const struct token *nested = token_named_by(unit, member);
     struct span place = place_of(member, declarator);
     struct flaw flaw = flaw_in_type(unit, member, 0);
-    if (nested == token) {
+    if (nested && declares_open_array(declarator)) {
+        if (is(after(declarator->bracket), "[") && (flaw.kind || nested == token)) {
+            error_at(unit, place, "the elements of open array '%s' are arrays of tokens", name_of(declarator));
+            hint(unit, "make a token of each row, as in 'token RowT { %s cells[...]; };'", nested->name->text);
+        }
+    } else if (nested == token) {
         error_at(unit, place, "token '%s' contains itself", token->name->text);
+        hint(unit, "it may hold an open array of its own type: '%s %s[];'", token->name->text, name_of(declarator));
     } else if (flaw.kind == HOLDS_POINTER) {
         error_at(unit, place, "member '%s' of token '%s' holds a pointer", name_of(declarator), token->name->text);
         note_at(unit, flaw.place, "this would mean nothing in another process");
@@ -177,9 +188,6 @@ static void check_member_is_plain(struct unit *unit, const struct token *token, 
             member->type_name && flaw.declarator->name && is(flaw.declarator->name, member->type_name->text);
         hint(unit, "put what it points to in an open array of the token itself, such as '%s[]'",
              name_of(is_typedef ? declarator : flaw.declarator));
-    } else if (flaw.kind && declares_open_array(declarator)) {
-        error_at(unit, place, "the elements of open array '%s' hold open arrays themselves", name_of(declarator));
-        hint(unit, "elements are plain data: keep all the values in one open array, and their offsets in another");
     } else if (flaw.kind && !nested) {
         error_at(unit, place, "member '%s' hides an open array in a struct, union or typedef", name_of(declarator));
         note_at(unit, flaw.place, "an open array must be a member of a token, and that token must be named directly");
@@ -247,13 +255,10 @@ static bool is_array(const struct unit *unit, const struct declaration *declarat
 static void check_parameter_is_plain(struct unit *unit, const struct declaration *parameter)
 {
     const struct declarator *declarator = parameter->declarators;
-    struct flaw flaw = flaw_in_type(unit, parameter, 0);
     const char *fault = declarator->star || declarator->parameters ? "is a pointer"
                         : is_array(unit, parameter)                ? "is an array"
                         : has_word(declarator->text, "&")          ? "is a C++ reference"
-                        : flaw.kind == HOLDS_POINTER               ? "holds a pointer"
-                        : flaw.kind == HOLDS_OPEN_ARRAY            ? "holds an open array"
-                                                                   : NULL;
+                                                                   : flaw_in(unit, parameter);
     if (fault) {
         error_at(unit, parameter->text, "parameter '%s' %s", name_of(declarator), fault);
         hint(unit, "parameters are plain data, copied to other processes: send it in the token, or wrap a fixed array "

@@ -1,20 +1,36 @@
-// What the C expressions in a schedule may name and do, and the headers of its loops.
-#include "check/check.h"
+// What the C expressions in a schedule may name and do.
+#include "check/schedule.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-// Expressions
-
-static bool is_visible(const struct checker *checker, const struct scope *scope, const char *name)
+const struct scope *scope_of(const struct scope *scope, const char *name)
 {
-    for (; scope; scope = scope->outer)
-        if (scope->slot < 0 && scope->step->loop->variable && is(scope->step->loop->variable, name))
-            return true;
+    while (scope && !(scope->loop && scope->loop->variable && is(scope->loop->variable, name)))
+        scope = scope->outer;
+    return scope;
+}
+
+bool is_parameter(const struct checker *checker, const char *name)
+{
     for (struct declaration *at = checker->definition->signature.parameters; at; at = at->next)
         if (at->declarators->name && is(at->declarators->name, name))
             return true;
     return false;
+}
+
+static bool is_visible(const struct checker *checker, const struct scope *scope, const char *name)
+{
+    return scope_of(scope, name) || is_parameter(checker, name);
+}
+
+void reject_name(struct unit *unit, struct span text, const char *name, const char *where, const char *advice)
+{
+    struct lexeme *use = find_name(text, name);
+    if (!use)
+        return;
+    error_at(unit, only(use), "%s cannot use '%s'", where, name);
+    hint(unit, "%s", advice);
 }
 
 static void check_slot_exists(struct unit *unit, const struct scope *scope, struct lexeme *word)
@@ -41,7 +57,8 @@ static void check_port_is_not_named(const struct checker *checker, const struct 
     bool is_input = signature->in.name && is(word, signature->in.name->text);
     bool is_output = signature->out.name && is(word, signature->out.name->text);
     if ((!is_input && !is_output) || !is(word + 1, "->") || is_visible(checker, scope, word->text) ||
-        table_get(&checker->unit->globals, word->text) || table_get(&checker->unit->macros, word->text))
+        table_get(&checker->unit->globals, word->text) || table_get(&checker->unit->shared, word->text) ||
+        table_get(&checker->unit->macros, word->text))
         return;
     error_at(checker->unit, only(word), "a schedule cannot see '%s', the operation's %s", word->text,
              is_input ? "input" : "output");
@@ -63,7 +80,7 @@ static void check_is_not_changed(const struct checker *checker, const struct sco
                                                     !is_word(word - 1) && !is(word - 1, "*"));
     if (!is_changed || !is_visible(checker, scope, word->text))
         return;
-    const struct loop *loop = scope && scope->slot < 0 ? scope->step->loop : NULL;
+    const struct loop *loop = scope ? scope->loop : NULL;
     if (loop && loop->variable && is(word, loop->variable->text) && word >= loop->advance.first &&
         word < loop->advance.end)
         return;
@@ -88,14 +105,6 @@ void check_expression(const struct checker *checker, const struct scope *scope, 
     }
 }
 
-void check_condition(const struct checker *checker, const struct scope *scope, token_type type,
-                     struct lexeme *parenthesis)
-{
-    if (is_empty(inside(parenthesis)))
-        error_at(checker->unit, group(parenthesis), "'%s' needs an expression here", parenthesis[-1].text);
-    check_expression(checker, scope, type, inside(parenthesis));
-}
-
 void check_path_expressions(const struct checker *checker, const struct scope *scope, token_type type,
                             const struct path *path)
 {
@@ -103,43 +112,11 @@ void check_path_expressions(const struct checker *checker, const struct scope *s
         check_expression(checker, scope, type, inside(hop->index));
 }
 
-// Loops
-
-static void check_loop_variable(struct unit *unit, struct loop *loop, struct span text)
+bool check_loop(const struct checker *checker, const struct scope *inner, struct loop *loop, token_type type)
 {
-    struct declaration *declaration = read_declaration(&unit->arena, text);
-    struct declarator *declarator = declaration->declarators;
-    if (!declarator->name || !declarator->equals || is_empty(declaration->specifiers) ||
-        declarator->equals + 1 == declarator->text.end) {
-        error_at(unit, is_empty(text) ? only(text.first) : text, "a loop declares its own variable and starts it");
-        hint(unit, "write 'int %s = 0'", is(text.first + 1, "=") ? text.first->text : "i");
-        return;
-    }
-    loop->variable = declarator->name;
-    loop->type = declaration->specifiers;
-    loop->start = (struct span){declarator->equals + 1, declarator->text.end};
-    if (is(loop->variable, "thisTokenP")) {
-        error_at(unit, only(loop->variable), "'thisTokenP' already has a meaning in a schedule: choose another name");
-    } else if (declarator->next) {
-        error_at(unit, declarator->next->text, "a loop in a schedule has one variable");
-        hint(unit, "compute the others from '%s' where they are needed", loop->variable->text);
-    } else if (declarator->star || declarator->bracket || has_word(loop->type, "float double struct union")) {
-        error_at(unit, (struct span){text.first, declarator->equals}, "a loop's variable must be an integer");
-    }
-}
-
-void check_loop(const struct checker *checker, const struct scope *inner, token_type type)
-{
-    struct loop *loop = inner->step->loop;
-    struct span rest = inside(loop->parenthesis), declaration = take_until(&rest, ";");
-    loop->test = take_until(&rest, ";");
-    loop->advance = rest;
-    if (!is(loop->test.end, ";") || find_outside_brackets(rest, ";") < rest.end) {
-        error_at(checker->unit, group(loop->parenthesis), "a loop's header has three parts");
-        hint(checker->unit, "write '%s (int i = 0; i < n; i++)'", loop->parenthesis[-1].text);
-        return;
-    }
-    check_loop_variable(checker->unit, loop, declaration);
+    if (!read_loop(checker->unit, loop))
+        return false;
     check_expression(checker, inner->outer, type, loop->start);
     check_expression(checker, inner, type, (struct span){loop->test.first, loop->advance.end});
+    return true;
 }

@@ -29,11 +29,45 @@ static void check_any_index_is_on_real_threads(struct unit *unit, const struct h
          hop->name->text, hop->name->text);
 }
 
-void check_indices(struct unit *unit, const struct path *path)
+void check_indices(struct unit *unit, const struct path *path, bool may_name_all)
 {
+    const struct hop *any = NULL, *all = NULL;
     for (const struct hop *hop = path->hops; hop && hop->member; hop = hop->next) {
         check_index_fits_member(unit, hop);
         check_any_index_is_on_real_threads(unit, hop);
+        any = is_any_index(hop->index) ? hop : any;
+        all = is_all_index(hop->index) ? hop : all;
+        if (hop->index && is(hop->index + 1, "...")) {
+            error_at(unit, group(hop->index), "every thread of an array is written '[..]', with two dots");
+            fix(unit, group(hop->index), "[..]");
+        }
+    }
+    if (all && !may_name_all) {
+        error_at(unit, group(all->index), "'[..]' names every thread, but this needs one");
+        hint(unit, "give an index, or write '[*]' to let the runtime choose");
+    } else if (all && any) {
+        error_at(unit, group(any->index), "'[*]' cannot stand in a path with '[..]'");
+        hint(unit, "give an index, or write '[..]' here too");
+    }
+}
+
+static void check_broadcast(struct unit *unit, const struct invocation *invocation)
+{
+    const struct hop *all = invocation->path.hops;
+    while (all && !is_all_index(all->index))
+        all = all->next;
+    const struct operation *operation = invocation->operation;
+    token_type output = known_type(unit, port_type(operation->signature.out));
+    if (all && operation->owner->members) {
+        error_at(unit, only(invocation->name), "'[..]' runs a leaf, but '%s' is a parallel operation",
+                 invocation->name->text);
+        hint(unit, "go on down to the real threads, or use 'indexed (int i = 0; i < cap_count(%s); i++) parallel'",
+             all->name->text);
+    } else if (all && types_differ(output, VOID_TYPE)) {
+        error_at(unit, only(invocation->name), "'[..]' ends with no token, but '%s' gives '%s'", invocation->name->text,
+                 output);
+        hint(unit, "to merge the outputs, use 'indexed (int i = 0; i < cap_count(%s); i++) parallel (cap_share, ...)'",
+             all->name->text);
     }
 }
 
@@ -50,9 +84,11 @@ static void check_argument_count(struct unit *unit, const struct invocation *inv
 
 void check_invocation(struct unit *unit, const struct invocation *invocation)
 {
-    check_indices(unit, &invocation->path);
-    if (invocation->operation)
-        check_argument_count(unit, invocation);
+    check_indices(unit, &invocation->path, true);
+    if (!invocation->operation)
+        return;
+    check_argument_count(unit, invocation);
+    check_broadcast(unit, invocation);
 }
 
 // Calls
@@ -113,6 +149,7 @@ void check_call(struct unit *unit, const struct item *item)
         check_call_port(unit, call, true);
         check_call_port(unit, call, false);
     }
+    check_ending(unit, item, call->ending);
     if (item->outer && item->outer->kind == ITEM_DEFINITION)
         error_at(unit, only(item->text.first), "a 'call' cannot stand in a schedule: name the operation as a step");
 }
@@ -143,8 +180,10 @@ void check_count(struct unit *unit, const struct item *item)
     for (const struct hop *hop = path->hops; hop && hop->member; hop = hop->next) {
         if (!hop->next)
             check_counted_array(unit, item, hop);
-        else if (item->kind == ITEM_COUNT && is_any_index(hop->index))
+        else if (item->kind == ITEM_COUNT && hop->index && !has_expression(hop->index))
             error_at(unit, group(hop->index), "cap_count needs an index here: the elements' arrays may differ in size");
+        else if (is_all_index(hop->index))
+            error_at(unit, group(hop->index), "in cap_set_count, every element is written '[*]'");
         else
             check_index_fits_member(unit, hop);
     }

@@ -97,6 +97,8 @@ static void index_process(struct unit *unit, struct process *process)
     }
 }
 
+static void declare_instances(struct unit *unit, struct instance *list);
+
 static void declare_process(struct resolver *resolver, struct process *process)
 {
     struct unit *unit = resolver->unit;
@@ -110,6 +112,7 @@ static void declare_process(struct resolver *resolver, struct process *process)
         resolve_token_type(resolver, operation->signature.in.type, true);
         resolve_token_type(resolver, operation->signature.out.type, true);
     }
+    declare_instances(unit, process->instances);
 }
 
 static void declare_instances(struct unit *unit, struct instance *list)
@@ -121,12 +124,32 @@ static void declare_instances(struct unit *unit, struct instance *list)
             error_at(unit, only(instance->type_name), "instance '%s' was declared as '%s'", old->name->text,
                      old->type_name->text);
             note_at(unit, only(old->name), "it is declared here");
-        } else if (old && !is_extern(old) && !is_extern(instance)) {
+        } else if (old && !is_extern(old->storage) && !is_extern(instance->storage)) {
             reject_duplicate(unit, "instance", old->name, instance->name);
         }
-        if (!old || is_extern(old))
+        if (!old || is_extern(old->storage))
             table_set(&unit->instances, &unit->arena, instance->name->text, instance);
     }
+}
+
+static void declare_shared(struct resolver *resolver, struct shared *list)
+{
+    struct unit *unit = resolver->unit;
+    for (struct shared *shared = list; shared; shared = shared->next) {
+        struct lexeme *name = shared->declarator->name;
+        struct shared *old = table_get(&unit->shared, name->text);
+        if (old && old->kind != shared->kind && clashes(old->declarator->name, name)) {
+            error_at(unit, only(name), "'%s' was declared as another kind of shared value", name->text);
+            note_at(unit, only(old->declarator->name), "it is declared here");
+        } else if (old && !is_extern(old->storage) && !is_extern(shared->storage)) {
+            reject_duplicate(unit, "shared", old->declarator->name, name);
+        }
+        if (!old || is_extern(old->storage))
+            table_set(&unit->shared, &unit->arena, name->text, shared);
+    }
+    struct lexeme *type = list->declaration->type_name;
+    if (type && table_get(&unit->tokens, type->text))
+        resolve_token_type(resolver, type, false);
 }
 
 // Operations
@@ -157,28 +180,59 @@ static void resolve_helper(struct resolver *resolver, struct helper *helper, con
 
 static void resolve_schedule(struct resolver *resolver, struct step *schedule, struct process *owner);
 
-static void resolve_construct(struct resolver *resolver, struct construct *construct, struct process *owner)
+static void resolve_branches(struct resolver *resolver, struct branch *branches, struct process *owner)
 {
-    struct hop *first = construct->home.hops;
-    construct->is_here =
-        is(first->name, "here") && !first->index && !first->next && !table_get(&owner->members_by_name, "here");
-    if (!construct->is_here)
-        resolve_path(resolver, &construct->home, owner);
-    resolve_token_type(resolver, construct->result.type, false);
-    for (struct branch *branch = construct->branches; branch; branch = branch->next) {
+    for (struct branch *branch = branches; branch; branch = branch->next) {
         resolve_helper(resolver, &branch->split, "split");
         resolve_schedule(resolver, branch->body, owner);
         resolve_helper(resolver, &branch->merge, "merge");
     }
 }
 
+static void resolve_construct(struct resolver *resolver, struct construct *construct, struct process *owner)
+{
+    const struct path *outer_members = resolver->members;
+    resolve_thread(resolver, &construct->home, owner);
+    if (construct->split_thread)
+        resolve_thread(resolver, construct->split_thread, owner);
+    for (struct modifier *modifier = construct->modifiers.list; modifier && !construct->members;
+         modifier = modifier->next) {
+        if (!is(modifier->keyword, "team"))
+            continue;
+        resolve_thread(resolver, &modifier->path, owner);
+        resolver->members = construct->members = &modifier->path;
+        if (modifier->path.kind == PATH_HERE)
+            error_at(resolver->unit, modifier->path.text,
+                     "a team names its members' threads, as in 'team (Worker[*])'");
+    }
+    resolve_token_type(resolver, construct->result.type, false);
+    resolve_branches(resolver, construct->branches, owner);
+    resolver->members = outer_members;
+}
+
+static bool is_drop(const struct unit *unit, const struct invocation *invocation, const struct process *owner)
+{
+    if (!is(invocation->name, "drop") || invocation->path.hops || invocation->arguments)
+        return false;
+    for (owner = table_get(&unit->processes, owner->name->text); owner; owner = owner->alternative)
+        if (table_get(&owner->operations_by_name, "drop"))
+            return false;
+    return true;
+}
+
 static void resolve_schedule(struct resolver *resolver, struct step *schedule, struct process *owner)
 {
     for (struct step *step = schedule; step; step = step->next) {
-        if (step->kind == STEP_INVOKE)
+        if (step->kind == STEP_INVOKE && is_drop(resolver->unit, &step->invocation, owner))
+            step->kind = STEP_DROP;
+        else if (step->kind == STEP_INVOKE)
             resolve_invocation(resolver, &step->invocation, owner);
         else if (step->kind == STEP_PARALLEL)
             resolve_construct(resolver, step->construct, owner);
+        else if (step->kind == STEP_COLLECTIVE)
+            resolve_branches(resolver, step->collective->sources, owner);
+        if (step->collective && step->collective->combine.name)
+            resolve_helper(resolver, &step->collective->combine, "combining");
         resolve_schedule(resolver, step->body, owner);
         resolve_schedule(resolver, step->otherwise, owner);
     }
@@ -188,10 +242,16 @@ static void resolve_definition(struct resolver *resolver, struct item *item)
 {
     struct unit *unit = resolver->unit;
     struct definition *definition = item->definition;
-    resolve_token_type(resolver, definition->signature.in.type, false);
-    resolve_token_type(resolver, definition->signature.out.type, false);
-    struct process *owner = find_process(unit, definition->owner_name);
-    struct operation *operation = owner ? find_operation(resolver, owner, definition->signature.name) : NULL;
+    const struct signature *signature = &definition->signature;
+    for (int i = 0; i < 2; i++) { // the process has reported the unknown types of its own definitions
+        struct lexeme *type = i ? signature->out.type : signature->in.type;
+        if (!item->outer || (type && table_get(&unit->tokens, type->text)))
+            resolve_token_type(resolver, type, false);
+    }
+    struct operation *operation = definition->operation;
+    struct process *owner = operation ? NULL : find_process(unit, definition->owner_name);
+    if (owner)
+        operation = find_operation(resolver, owner, signature->name);
     definition->operation = operation;
     if (!operation) {
         unit->has_broken_definition = true;
@@ -219,6 +279,8 @@ void resolve(struct unit *unit)
             declare_process(&resolver, item->process);
         else if (item->kind == ITEM_INSTANCES)
             declare_instances(unit, item->instances);
+        else if (item->kind == ITEM_SHARED)
+            declare_shared(&resolver, item->shared);
         else if (item->kind == ITEM_DEFINITION)
             resolve_definition(&resolver, item);
         else if (item->kind == ITEM_CALL)

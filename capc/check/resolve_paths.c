@@ -178,6 +178,39 @@ void resolve_path(struct resolver *resolver, struct path *path, struct process *
         path->target = take_hop(resolver, path->target, hop);
 }
 
+void resolve_thread(struct resolver *resolver, struct path *path, struct process *start)
+{
+    struct hop *first = path->hops;
+    bool is_word_alone = first && !first->index && !first->next && is_any(first->name, "here caller member");
+    for (const struct process *process = start; process && is_word_alone; process = process->alternative)
+        is_word_alone = !table_get(&process->members_by_name, first->name->text);
+    if (!is_word_alone) {
+        resolve_path(resolver, path, start);
+        return;
+    }
+    path->kind = is(first->name, "here") ? PATH_HERE : is(first->name, "caller") ? PATH_CALLER : PATH_MEMBER;
+    path->hops = NULL;
+    if (path->kind == PATH_MEMBER && !resolver->members) {
+        error_at(resolver->unit, path->text, "'member' names a thread only in the schedule of a team");
+        hint(resolver->unit, "name the thread, as in 'Worker[i]', or put 'team (Worker[*])' before the 'indexed'");
+    } else if (path->kind == PATH_MEMBER) {
+        path->team = resolver->members;
+        path->target = path->team->target;
+    }
+}
+
+static void resolve_step_path(struct resolver *resolver, struct path *path, struct process *start)
+{
+    resolve_thread(resolver, path, start);
+    bool is_caller = path->kind == PATH_CALLER ||
+                     (path->kind == PATH_MEMBER && resolver->members && resolver->members->kind == PATH_CALLER);
+    if (is_caller || path->kind == PATH_HERE) {
+        error_at(resolver->unit, path->text, "'%s' is a home, for splits and merges, and has no operations",
+                 is_caller ? "caller" : "here");
+        hint(resolver->unit, "run the operation on one of the subprocesses");
+    }
+}
+
 void resolve_invocation(struct resolver *resolver, struct invocation *invocation, struct process *start)
 {
     if (!start && !invocation->path.hops) {
@@ -185,7 +218,7 @@ void resolve_invocation(struct resolver *resolver, struct invocation *invocation
         hint(resolver->unit, "write 'call Instance.Operation in input out output;'");
         return;
     }
-    resolve_path(resolver, &invocation->path, start);
+    (start ? resolve_step_path : resolve_path)(resolver, &invocation->path, start);
     if (invocation->path.target)
         invocation->operation = find_operation(resolver, invocation->path.target, invocation->name);
     if (invocation->operation && !invocation->operation->first_use && !is_conditional(invocation->name))
@@ -196,7 +229,7 @@ void resolve_invocation(struct resolver *resolver, struct invocation *invocation
 void resolve_count(struct resolver *resolver, struct path *path)
 {
     const struct item *outermost = resolver->item;
-    while (outermost->outer)
+    while (outermost->outer && outermost->kind != ITEM_DEFINITION)
         outermost = outermost->outer;
     if (outermost->kind != ITEM_DEFINITION) {
         resolve_path(resolver, path, NULL);

@@ -1,17 +1,5 @@
-// Follows the token's type along a schedule, and checks the constructs on the way.
-#include "check/check.h"
-
-// The token between two steps, and the place that made it.
-struct flow {
-    token_type type;
-    struct span origin;
-    const char *how;
-};
-
-// Steps
-
-static struct flow check_steps(const struct checker *checker, const struct scope *scope, struct step *schedule,
-                               struct flow flow);
+// Follows the token's type along a schedule.
+#include "check/schedule.h"
 
 static void note_origin(struct unit *unit, struct flow flow)
 {
@@ -37,7 +25,7 @@ static struct flow check_invoke(const struct checker *checker, const struct scop
         note_origin(unit, flow);
         note_at(unit, signature->text, "'%s' is declared here", invocation->name->text);
     }
-    return (struct flow){known_type(unit, port_type(signature->out)), step->head, "the step before gives"};
+    return (struct flow){known_type(unit, port_type(signature->out)), step->head, "the step before gives", false};
 }
 
 static struct flow check_optional_body(const struct checker *checker, const struct scope *scope, struct step *step,
@@ -62,7 +50,7 @@ static struct flow check_alternatives(const struct checker *checker, const struc
     struct flow first = check_steps(checker, scope, step->body, flow);
     struct flow second = check_steps(checker, scope, step->otherwise, flow);
     if (!types_differ(first.type, second.type))
-        return first.type ? first : second;
+        return first.type || second.is_dropped ? first : second;
     error_at(unit, second.origin, "the branches of 'ifelse' must give one type, but this gives %s and the first %s",
              describe_type(unit, second.type), describe_type(unit, first.type));
     first.how = "the first branch gives";
@@ -70,118 +58,61 @@ static struct flow check_alternatives(const struct checker *checker, const struc
     return (struct flow){0};
 }
 
-// Parallel constructs
-
-static void check_modifiers(struct unit *unit, struct construct *construct)
+static struct flow check_drop(const struct checker *checker, const struct step *step)
 {
-    for (const struct modifier *modifier = construct->modifiers; modifier; modifier = modifier->next) {
-        struct lexeme *keyword = modifier->keyword;
-        bool is_ordered = is(keyword, "ordered");
-        if (construct->kind == CONSTRUCT_PARALLEL)
-            error_at(unit, only(keyword), "'%s' applies only to 'parallel while' and 'indexed ... parallel'",
-                     keyword->text);
-        else if (is_ordered ? construct->is_ordered : construct->window != NULL)
-            error_at(unit, only(keyword), "'%s' is given twice", keyword->text);
-        if (is_ordered)
-            construct->is_ordered = true;
-        else
-            construct->window = keyword + 1;
+    if (!checker->construct) {
+        error_at(checker->unit, step->head,
+                 "'drop' ends a part, so it stands inside a construct of the same operation");
+        hint(checker->unit, "give the token a flag, and write 'if (thisTokenP->flag) (drop)' in the construct");
+    } else if (checker->construct == checker->team) {
+        error_at(checker->unit, step->head, "a member of a team cannot 'drop' out, since the others may wait for it");
+        hint(checker->unit, "let it go on to the end, and have the merge ignore it");
     }
+    return (struct flow){.origin = step->head, .is_dropped = true};
 }
 
-static void check_home_is_real(struct unit *unit, const struct path *home)
-{
-    if (!home->target || !home->target->members)
-        return;
-    const struct member *below = home->target->members;
-    error_at(unit, home->text, "the home of a construct must be a real thread, but '%s' has subprocesses",
-             home->target->name->text);
-    hint(unit, "the split and the merge run there: name a thread inside it, as in '%s.%s%s'",
-         spell(&unit->arena, home->text), below->name->text, below->size ? "[0]" : "");
-}
-
-static void check_result(struct unit *unit, struct result result, token_type input)
-{
-    token_type type = known_type(unit, result.type->text);
-    struct span members = inside(result.initialiser);
-    if (type && !is_void(type))
-        check_initialisers(unit, table_get(&unit->tokens, type), members);
-    if (!result.name && types_differ(type, VOID_TYPE)) {
-        error_at(unit, only(result.type), "the result needs a name: write '%s Result'", type);
-    } else if (!result.name || is_empty(members)) {
-        return;
-    } else if (is_void(type)) {
-        error_at(unit, members, "a void result has no members to set");
-    } else if (is_copy_of_input(result) && types_differ(type, input)) {
-        error_at(unit, members, "the result is '%s', so it cannot start as a copy of the input, which is %s", type,
-                 describe_type(unit, input));
-        hint(unit, "set its members instead: '%s %s(.member = thisTokenP->member)'", type, result.name->text);
-    } else if (!is_copy_of_input(result) && !is(members.first, ".") && !table_get(&unit->macros, members.first->text)) {
-        error_at(unit, members, "C has no constructors: name the members of the result");
-        hint(unit, "write '%s %s(.member = value, ...)', or '%s(thisTokenP)' for a copy of the input",
-             result.type->text, result.name->text, result.name->text);
-    }
-}
-
-static void check_branch(const struct checker *checker, const struct scope *scope, const struct step *step,
-                         struct branch *branch)
-{
-    check_split(checker->unit, step, branch);
-    check_expression(checker, scope, step->input_type, inside(branch->split.arguments));
-    struct flow part = {branch->part_type, only(branch->split.name), "the split gives"};
-    branch->output_type = check_steps(checker, scope, branch->body, part).type;
-    check_merge(checker->unit, step, branch);
-    check_expression(checker, scope, step->input_type, inside(branch->merge.arguments));
-}
-
-static struct flow check_construct(const struct checker *checker, const struct scope *scope, struct step *step)
-{
-    struct unit *unit = checker->unit;
-    struct construct *construct = step->construct;
-    check_modifiers(unit, construct);
-    check_indices(unit, &construct->home);
-    check_home_is_real(unit, &construct->home);
-    check_result(unit, construct->result, step->input_type);
-    check_path_expressions(checker, scope, step->input_type, &construct->home);
-    check_expression(checker, scope, step->input_type, inside(construct->result.initialiser));
-
-    struct scope with_variable = {scope, step, -1},
-                 with_slot = {step->loop ? &with_variable : scope, step, next_slot(scope)};
-    if (construct->window)
-        check_condition(checker, scope, step->input_type, construct->window);
-    if (step->loop)
-        check_loop(checker, &with_variable, step->input_type);
-    for (struct branch *branch = construct->branches; branch; branch = branch->next)
-        check_branch(checker, construct->window ? &with_slot : with_slot.outer, step, branch);
-    return (struct flow){known_type(unit, construct->result.type->text), only(construct->result.type),
-                         "the construct before gives"};
-}
-
-static struct flow check_step(const struct checker *checker, const struct scope *scope, struct step *step,
+static struct flow check_step(const struct checker *outer, const struct scope *scope, struct step *step,
                               struct flow flow)
 {
-    struct scope with_variable = {scope, step, -1};
-    if (step->condition)
-        check_condition(checker, scope, flow.type, step->condition);
+    struct scope with_variable = {scope, step, step->loop, 0};
+    struct branching branching = {outer->branching, step, step->loop ? &with_variable : scope};
+    struct checker inner = *outer, *checker = &inner;
+    if (step->condition && is_empty(inside(step->condition)))
+        error_at(checker->unit, group(step->condition), "'%s' needs an expression here", step->condition[-1].text);
+    check_expression(checker, scope, flow.type, inside(step->condition));
+    if (step->collective)
+        check_collective(checker, scope, step);
+    else
+        inner.branching = &branching;
     switch (step->kind) {
     case STEP_INVOKE:
         return check_invoke(checker, scope, step, flow);
     case STEP_IFELSE:
         return check_alternatives(checker, scope, step, flow);
     case STEP_FOR:
-        check_loop(checker, &with_variable, flow.type);
+        check_loop(checker, &with_variable, step->loop, flow.type);
         return check_optional_body(checker, &with_variable, step, flow);
     case STEP_PARALLEL:
         return check_construct(checker, scope, step);
+    case STEP_DROP:
+        return check_drop(checker, step);
+    case STEP_COLLECTIVE:
+        return flow;
     default:
         return check_optional_body(checker, scope, step, flow);
     }
 }
 
-static struct flow check_steps(const struct checker *checker, const struct scope *scope, struct step *schedule,
-                               struct flow flow)
+struct flow check_steps(const struct checker *checker, const struct scope *scope, struct step *schedule,
+                        struct flow flow)
 {
     for (struct step *step = schedule; step; step = step->next) {
+        if (flow.is_dropped) {
+            error_at(checker->unit, step->head, "no token comes to this step");
+            note_at(checker->unit, flow.origin,
+                    "each is dropped here; to drop only some, write 'if (condition) (drop)'");
+            flow.is_dropped = false;
+        }
         step->input_type = flow.type;
         flow = check_step(checker, scope, step, flow);
         step->output_type = flow.type;
@@ -192,9 +123,10 @@ static struct flow check_steps(const struct checker *checker, const struct scope
 void check_schedule(struct unit *unit, struct definition *definition)
 {
     const struct signature *signature = &definition->signature;
-    struct checker checker = {unit, definition};
+    struct checker checker = {.unit = unit, .definition = definition};
     struct flow flow = {known_type(unit, port_type(signature->in)),
-                        only(signature->in.type ? signature->in.type : signature->name), "the operation's input is"};
+                        only(signature->in.type ? signature->in.type : signature->name), "the operation's input is",
+                        false};
     flow = check_steps(&checker, NULL, definition->schedule, flow);
     token_type wanted = known_type(unit, port_type(signature->out));
     if (types_differ(flow.type, wanted)) {

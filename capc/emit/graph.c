@@ -13,6 +13,8 @@ enum { LONGEST_LABEL = 60 };
 #define NESTED_STYLE "shape=box, style=\"filled,rounded\", fillcolor=\"#e9e0f7\", peripheries=2"
 #define SPLIT_STYLE "shape=trapezium, orientation=90, style=filled, fillcolor=\"#dff2d8\""
 #define MERGE_STYLE "shape=trapezium, orientation=270, style=filled, fillcolor=\"#fde9cf\""
+#define COLLECTIVE_STYLE "shape=box, style=filled, fillcolor=\"#fbdde4\""
+#define DROP_STYLE "shape=circle, style=filled, fillcolor=\"#eeeeee\", margin=0.02"
 #define TEST_STYLE "shape=diamond, style=filled, fillcolor=\"#fff3a8\", fixedsize=true, width=0.3, height=0.3"
 #define TYPE_STYLE "shape=plaintext, fontsize=10, margin=\"0.02,0\""
 #define END_STYLE "shape=plaintext"
@@ -71,15 +73,18 @@ static int add_node(struct painter *painter, const char *style, const char *titl
     return node;
 }
 
+// Node 0 is where a token comes from after `drop`: nowhere.
 static void add_edge(struct painter *painter, struct tail from, int to, const char *style)
 {
+    if (!from.node)
+        return;
     text_format(&painter->edges, "    n%d -> n%d [style=%s%s];\n", from.node, to,
                 is_void(from.type) ? "dashed" : "solid", style);
 }
 
 static struct tail leaving(int node, token_type type)
 {
-    return (struct tail){node, NULL, type, !is_void(type)};
+    return (struct tail){node, NULL, type, node && type && !is_void(type)};
 }
 
 // Writes the arrow's words, in the frame that is open.
@@ -122,6 +127,23 @@ static int draw_invocation(struct painter *painter, const struct invocation *inv
                     words_of(painter, invocation->path.text));
 }
 
+// A line for each source, or one for the three functions of an allreduce.
+static int draw_collective(struct painter *painter, const struct collective *collective, struct tail from)
+{
+    struct text lines = {0};
+    if (collective->kind == COLLECTIVE_ALLREDUCE)
+        text_format(&lines, "%s", words_of(painter, inside(collective->keyword + 1)));
+    for (const struct branch *source = collective->sources; source && !is_empty(source->from); source = source->next) {
+        text_format(&lines, "%s", lines.length ? "<br/>" : "");
+        if (source->loop)
+            text_format(&lines, "indexed (%s) ", words_of(painter, inside(source->loop->parenthesis)));
+        text_format(&lines, "%s", words_of(painter, inside(source->from.first - 2)));
+    }
+    const char *title = arena_format(painter->arena, "%s%s", collective->modifiers.ordered ? "ordered " : "",
+                                     collective->keyword->text);
+    return add_next(painter, from, COLLECTIVE_STYLE, title, text_finish(&lines, painter->arena));
+}
+
 static int draw_choice(struct painter *painter, const struct step *step, struct tail from)
 {
     int test = add_next(painter, from, TEST_STYLE, "?", "");
@@ -160,7 +182,8 @@ static int draw_helper(struct painter *painter, struct tail from, const char *st
 static int draw_branch(struct painter *painter, const struct construct *construct, const struct branch *branch,
                        struct tail from)
 {
-    int split = draw_helper(painter, from, SPLIT_STYLE, branch->split, construct->home.text);
+    int split = draw_helper(painter, from, SPLIT_STYLE, branch->split,
+                            construct->split_thread ? construct->split_thread->text : construct->home.text);
     struct tail end = draw_steps(painter, branch->body, leaving(split, branch->part_type));
     return draw_helper(painter, end, MERGE_STYLE, branch->merge, construct->home.text);
 }
@@ -182,17 +205,25 @@ static int draw_branches(struct painter *painter, const struct step *step, struc
     return join;
 }
 
+static void add_modifiers(const struct painter *painter, struct text *title, const struct modifiers *modifiers)
+{
+    for (const struct modifier *modifier = modifiers->list; modifier; modifier = modifier->next) {
+        struct lexeme *keyword = modifier->keyword;
+        text_format(title, is(keyword + 1, "(") ? "%s(%s) " : "%s ", keyword->text,
+                    words_of(painter, argument_of(keyword)));
+    }
+}
+
 static const char *title_of(const struct painter *painter, const struct step *step)
 {
     const struct construct *construct = step->construct;
     const char *header = words_of(painter, inside(step->loop ? step->loop->parenthesis : step->condition));
     if (!construct)
-        return arena_format(painter->arena, "%s (%s)", step->head.first->text, header);
+        return arena_format(
+            painter->arena, "%s %s(%s)", step->head.first->text,
+            step->collective ? arena_format(painter->arena, "%s ", step->collective->keyword->text) : "", header);
     struct text title = {0};
-    if (construct->window)
-        text_format(&title, "flow_control(%s) ", words_of(painter, inside(construct->window)));
-    if (construct->is_ordered)
-        text_format(&title, "ordered ");
+    add_modifiers(painter, &title, &construct->modifiers);
     if (step->loop)
         text_format(&title, "indexed (%s) ", header);
     text_format(&title, construct->kind == CONSTRUCT_WHILE ? "parallel while" : "parallel");
@@ -219,11 +250,25 @@ static int draw_framed_step(struct painter *painter, const struct step *step, st
 static struct tail draw_steps(struct painter *painter, const struct step *schedule, struct tail from)
 {
     for (const struct step *step = schedule; step; step = step->next) {
-        int last = step->kind == STEP_INVOKE ? draw_invocation(painter, &step->invocation, from)
-                                             : draw_framed_step(painter, step, from);
+        int last = 0;
+        if (step->kind == STEP_INVOKE)
+            last = draw_invocation(painter, &step->invocation, from);
+        else if (step->kind == STEP_DROP)
+            add_next(painter, from, DROP_STYLE, "drop", "");
+        else if (step->kind == STEP_COLLECTIVE)
+            last = draw_collective(painter, step->collective, from);
+        else
+            last = draw_framed_step(painter, step, from);
         from = leaving(last, step->output_type);
     }
     return from;
+}
+
+static void finish_drawing(struct painter *painter)
+{
+    close_frame(painter);
+    text_format(&painter->nodes, "%s", text_finish(&painter->edges, painter->arena));
+    strings_add(&painter->graph->operations, painter->arena, text_finish(&painter->nodes, painter->arena));
 }
 
 static void draw_operation(struct graph *graph, struct arena *arena, const struct definition *definition)
@@ -236,14 +281,68 @@ static void draw_operation(struct graph *graph, struct arena *arena, const struc
                OPERATION_FRAME);
     struct tail start = leaving(add_node(&painter, END_STYLE, "in", ""), port_type(signature->in));
     add_next(&painter, draw_steps(&painter, definition->schedule, start), END_STYLE, "out", "");
+    finish_drawing(&painter);
+}
+
+// The clauses of some kinds, one to a line, or NULL if the loop has none.
+static const char *clauses_of(const struct painter *painter, const struct parallel_for *loop, const char *keywords)
+{
+    struct text lines = {0};
+    for (const struct clause *clause = loop->clauses; clause; clause = clause->next)
+        if (is_any(clause->keyword, keywords))
+            text_format(&lines, "%s%s", lines.length ? "<br/>" : "",
+                        words_of(painter, with_arguments(clause->keyword, clause->parenthesis)));
+    return lines.length ? text_finish(&lines, painter->arena) : NULL;
+}
+
+static void draw_parallel_for(struct graph *graph, struct arena *arena, const struct item *item)
+{
+    struct painter painter = {.graph = graph, .arena = arena, .depth = 1};
+    const struct parallel_for *loop = item->loop;
+    const char *inputs = clauses_of(&painter, loop, "in inout"),
+               *outputs = clauses_of(&painter, loop, "out inout reduce");
+    struct text title = {0};
+    add_modifiers(&painter, &title, &loop->modifiers);
+    text_format(&title, "parallel for (%s)", words_of(&painter, inside(loop->loop->parenthesis)));
+    open_frame(&painter,
+               arena_format(arena, "<b>%s</b>, line %d", escape(&painter, item->routine->name), item->text.first->line),
+               OPERATION_FRAME);
+    struct tail from = {.node = add_node(&painter, END_STYLE, inputs ? inputs : "in", "")};
+    open_frame(&painter, text_finish(&title, arena), CONSTRUCT_FRAME);
+    from.node = add_next(&painter, from, LEAF_STYLE, "body", "Loop[*]");
     close_frame(&painter);
-    text_format(&painter.nodes, "%s", text_finish(&painter.edges, arena));
-    strings_add(&graph->operations, arena, text_finish(&painter.nodes, arena));
+    add_next(&painter, from, END_STYLE, outputs ? outputs : "out", "");
+    finish_drawing(&painter);
+}
+
+// The shared values, which any step may read.
+static void draw_shared(struct graph *graph, struct unit *unit)
+{
+    struct painter painter = {.graph = graph, .arena = &unit->arena, .depth = 1};
+    open_frame(&painter, "<b>shared</b>", OPERATION_FRAME);
+    int count = 0;
+    for (const struct item *item = unit->items; item; item = item->next) {
+        if (item->kind != ITEM_SHARED || is_extern(item->shared->storage))
+            continue;
+        struct lexeme *first = item->text.first + 1 + (item->shared->storage != NULL);
+        add_node(&painter, "shape=note", words_of(&painter, (struct span){first, item->text.end - 1}), "");
+        count++;
+    }
+    if (count)
+        finish_drawing(&painter);
+    else
+        text_finish(&painter.nodes, painter.arena);
 }
 
 void draw_unit(struct graph *graph, struct unit *unit)
 {
+    if (!graph->choice)
+        draw_shared(graph, unit);
     for (const struct item *item = unit->items; item; item = item->next) {
+        if (item->kind == ITEM_LOOP && graph->choice)
+            guess_offer(&graph->nearest, item->routine->name);
+        if (item->kind == ITEM_LOOP && (!graph->choice || same(graph->choice, item->routine->name)))
+            draw_parallel_for(graph, &unit->arena, item);
         if (item->kind != ITEM_DEFINITION || item->definition->is_leaf)
             continue;
         const char *name = item->definition->signature.name->text;

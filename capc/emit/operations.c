@@ -10,7 +10,7 @@ const char *symbol_of(struct emitter *emitter, const struct operation *operation
 
 const char *descriptor_of(struct emitter *emitter, token_type type)
 {
-    return is_void(type) ? "0" : arena_format(&emitter->unit->arena, "&cap_type_%s", type);
+    return !type || is_void(type) ? "0" : arena_format(&emitter->unit->arena, "&cap_type_%s", type);
 }
 
 // capc cannot see through typedefs and macros, so the C compiler compares the types that are spelt differently.
@@ -44,7 +44,8 @@ static void emit_operation_table(struct emitter *emitter, const struct item *ite
                   descriptor_of(emitter, port_type(signature->in)), descriptor_of(emitter, port_type(signature->out)));
     emit(emitter, signature->parameters ? "sizeof(cap_parameters_%s)," : "0,", symbol);
     emit_own_line(emitter, "    %s, 0};", rest);
-    emit_own_line(emitter, "cap_rt_register(operation, cap_operation_%s)", symbol);
+    emit_line_for(emitter, item->text.first, "cap_rt_register(an_operation, cap_operation_%s)", symbol);
+    emit_presence(emitter, item);
 }
 
 static void emit_body_head(struct emitter *emitter, const struct definition *definition)
@@ -53,7 +54,7 @@ static void emit_body_head(struct emitter *emitter, const struct definition *def
     emit(emitter, "static void cap_body_%s(cap_rt_unused %s *self", symbol_of(emitter, definition->operation),
          definition->owner_name->text);
     for (const struct declaration *at = signature->parameters; at; at = at->next)
-        emit(emitter, ", cap_rt_unused %s", spell(&emitter->unit->arena, at->text));
+        emit(emitter, ", %s cap_rt_unused", spell(&emitter->unit->arena, at->text));
     emit(emitter, ", cap_rt_unused %s%s *%s, cap_rt_unused void **cap_output)", signature->in.is_const ? "const " : "",
          port_type(signature->in), signature->in.name ? signature->in.name->text : "cap_input");
 }

@@ -3,7 +3,10 @@
 
 const char *describe_hop(struct emitter *emitter, const struct hop *hop)
 {
-    const char *indexing = !hop->index ? "cap_rt_no_index" : is_any_index(hop->index) ? "cap_rt_any" : "cap_rt_index";
+    const char *indexing = !hop->index                ? "cap_rt_no_index"
+                           : is_any_index(hop->index) ? "cap_rt_any"
+                           : is_all_index(hop->index) ? "cap_rt_all"
+                                                      : "cap_rt_index";
     return arena_format(&emitter->unit->arena, "cap_member_%s__%s, %s", hop->owner->name->text, hop->name->text,
                         indexing);
 }
@@ -15,7 +18,7 @@ static void emit_picks(struct emitter *emitter, const struct path *path)
     emit(emitter, count ? "%d, (const cap_rt_pick[]){" : "%d, 0", count);
     for (const struct hop *hop = path->hops; hop; hop = hop->next) {
         emit(emitter, "{%s, ", describe_hop(emitter, hop));
-        if (hop->index && !is_any_index(hop->index)) {
+        if (has_expression(hop->index)) {
             emit(emitter, "(long long)+(");
             emit_span(emitter, inside(hop->index));
             emit(emitter, ")");
@@ -59,10 +62,26 @@ static void emit_checked(struct emitter *emitter, const char *before, struct spa
 static void emit_input(struct emitter *emitter, const struct call *call)
 {
     const struct operation *operation = call->invocation.operation;
-    if (is_empty(call->input) || (is(call->input.first, "0") && call->input.first + 1 == call->input.end))
+    if (is_empty(call->input) || (is_any(call->input.first, "0 nullptr") && call->input.first + 1 == call->input.end))
         emit(emitter, " void *cap_sent = 0;");
     else
         emit_checked(emitter, "cap_sent = ", call->input, "cap_rt_check_input", operation, operation->signature.in);
+}
+
+void emit_wait(struct emitter *emitter, const struct item *item, struct ending ending, const char *run,
+               const char *begin, const char *output)
+{
+    if (!ending.every_block) {
+        emit_line_for(emitter, item->text.first, "    cap_rt_unused int cap_failed_here = %s%s%s);", run,
+                      output ? ", " : "", output ? output : "");
+        return;
+    }
+    emit_line_for(emitter, item->text.first, "    cap_rt_watch *cap_watch = %s, (", begin);
+    emit_span(emitter, inside(ending.interval));
+    emit(emitter, ")); while (cap_rt_wait(cap_watch))");
+    emit_span(emitter, group(ending.every_block));
+    emit_line_for(emitter, item->text.first, "    cap_rt_unused int cap_failed_here = cap_rt_end(cap_watch, %s);",
+                  output ? output : "0");
 }
 
 void emit_call(struct emitter *emitter, const struct item *item)
@@ -72,30 +91,30 @@ void emit_call(struct emitter *emitter, const struct item *item)
     const char *symbol = symbol_of(emitter, invocation->operation);
     bool has_parameters = invocation->operation->signature.parameters;
     move_to(emitter, item->text.first);
-    bool hides_commas = item->is_in_parentheses && !call->else_block; // from a macro whose argument this is
+    bool hides_commas = item->is_in_parentheses && !call->ending.else_block; // from a macro whose argument this is
     emit(emitter, "%s{ void *cap_received;",
-         call->else_block ? "{ if (__extension__("
-         : hides_commas   ? "__extension__("
-                          : "");
+         call->ending.else_block ? "{ if (__extension__("
+         : hides_commas          ? "__extension__("
+                                 : "");
     if (has_parameters) {
         emit(emitter, " cap_parameters_%s cap_all = cap_pack_%s(", symbol, symbol);
         emit_span(emitter, inside(invocation->arguments));
         emit(emitter, ");");
     }
-    emit_line_for(emitter, item->text.first,
-                  "    const cap_rt_call_site cap_site = {__FILE__, %d, %d, &cap_instance_%s, ",
-                  presumed_line(item->text.first), call->else_block != NULL, invocation->path.instance->name->text);
+    emit_line_for(
+        emitter, item->text.first, "    const cap_rt_call_site cap_site = {__FILE__, %d, %d, &cap_instance_%s, ",
+        presumed_line(item->text.first), call->ending.else_block != NULL, invocation->path.instance->name->text);
     emit_picks(emitter, &invocation->path);
     emit(emitter, ", &cap_operation_%s, %s};", symbol, has_parameters ? "&cap_all" : "0");
     emit_input(emitter, call);
-    emit_line_for(emitter, item->text.first, "    %scap_rt_call(&cap_site, cap_sent, &cap_received);",
-                  call->else_block ? "int cap_failed = " : "");
+    emit_wait(emitter, item, call->ending, "cap_rt_call(&cap_site, cap_sent", "cap_rt_begin_call(&cap_site, cap_sent",
+              "&cap_received");
     if (!is_empty(call->output))
         emit_checked(emitter, "cap_place = &", call->output, "cap_rt_receive", invocation->operation,
                      invocation->operation->signature.out);
-    if (call->else_block) {
-        emit(emitter, " cap_failed; }))");
-        emit_span(emitter, group(call->else_block));
+    if (call->ending.else_block) {
+        emit(emitter, " cap_failed_here; }))");
+        emit_span(emitter, group(call->ending.else_block));
     }
     emit(emitter, hides_commas ? " (void)0; });" : " }");
 }

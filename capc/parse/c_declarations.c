@@ -4,7 +4,9 @@
 bool is_qualifier(const struct lexeme *word)
 {
     return is_any(word, "const volatile restrict register static extern typedef inline auto _Noreturn _Thread_local "
-                        "__const __volatile__ __restrict __restrict__ __inline __inline__ __extension__ __thread");
+                        "__const __volatile__ __restrict __restrict__ __inline __inline__ __extension__ __thread "
+                        "constexpr thread_local") ||
+           (is(word, "_Atomic") && !is(word + 1, "("));
 }
 
 bool is_basic_type(const struct lexeme *word)
@@ -12,9 +14,17 @@ bool is_basic_type(const struct lexeme *word)
     return is_any(word, "void char short int long float double signed unsigned _Bool _Complex __int128");
 }
 
-static bool is_attribute(const struct lexeme *word)
+struct lexeme *after_attribute(struct lexeme *at)
 {
-    return is(word + 1, "(") && is_any(word, "__attribute__ __attribute _Alignas alignas __asm__");
+    if (is(at, "[") && is(at + 1, "["))
+        return after(at);
+    bool is_attribute = is(at + 1, "(") && is_any(at, "__attribute__ __attribute _Alignas alignas __asm__ asm");
+    return is_attribute ? after(at + 1) : NULL;
+}
+
+bool declares_function(const struct declarator *declarator)
+{
+    return declarator->parameters && declarator->parameters - 1 == declarator->name;
 }
 
 bool declares_open_array(const struct declarator *declarator)
@@ -35,10 +45,14 @@ static struct lexeme *read_tag(struct declaration *declaration, struct lexeme *a
     struct lexeme *end = declaration->text.end;
     declaration->type_name = NULL;
     declaration->tag_keyword = at++;
-    while (at < end && is_attribute(at))
-        at = after(at + 1);
+    while (at < end && after_attribute(at))
+        at = after_attribute(at);
     if (at < end && is_word(at))
         declaration->type_name = at++;
+    if (is(declaration->tag_keyword, "enum") && is(at, ":") && is_word(at + 1)) { // C23's underlying type
+        struct lexeme *body = find_outside_brackets((struct span){at, end}, "{");
+        at = body < end ? body : at;
+    }
     if (at < end && is(at, "{")) {
         declaration->body = at;
         at = after(at);
@@ -49,16 +63,16 @@ static struct lexeme *read_tag(struct declaration *declaration, struct lexeme *a
 // After a type, a word is the declared name, unless another follows as in `double complex z`.
 static bool is_followed_by_declarator(struct lexeme *word, struct lexeme *end)
 {
-    return word + 1 < end && (is(word + 1, "*") || (is_word(word + 1) && !is_attribute(word + 1)));
+    return word + 1 < end && (is(word + 1, "*") || (is_word(word + 1) && !after_attribute(word + 1)));
 }
 
 static struct lexeme *read_specifiers(struct declaration *declaration)
 {
     struct lexeme *at = declaration->text.first, *end = declaration->text.end;
     bool has_type = false;
-    while (at < end && is_word(at)) {
-        if (is_attribute(at)) {
-            at = after(at + 1);
+    while (at < end && (is_word(at) || after_attribute(at))) {
+        if (after_attribute(at)) {
+            at = after_attribute(at);
             continue;
         }
         if (is_qualifier(at)) {
@@ -69,7 +83,8 @@ static struct lexeme *read_specifiers(struct declaration *declaration)
             at = read_tag(declaration, at);
         else if (is_basic_type(at))
             at++;
-        else if (!has_type && is(at + 1, "(") && !is(at + 2, "*")) // typeof, _Atomic or a macro
+        else if (is(at + 1, "(") && (is_any(at, "_BitInt _Atomic typeof __typeof__ typeof_unqual") ||
+                                     (!has_type && !is(at + 2, "*")))) // or a macro
             at = after(at + 1);
         else if (!has_type || is_followed_by_declarator(at, end))
             declaration->type_name = at++;
@@ -85,17 +100,17 @@ static struct declarator *read_declarator(struct arena *arena, struct span text)
     struct declarator *declarator = NEW(arena, struct declarator);
     declarator->text = text;
     struct lexeme *at = text.first;
-    for (; at < text.end && !declarator->name && !is_any(at, "[ : = ) {"); at++) {
-        if (is_attribute(at))
-            at = after(at + 1) - 1;
+    for (; at < text.end && !declarator->name && (after_attribute(at) || !is_any(at, "[ : = ) {")); at++) {
+        if (after_attribute(at))
+            at = after_attribute(at) - 1;
         else if (is(at, "*") && declarator->star_count++ == 0)
             declarator->star = at;
         else if (is_word(at) && !is_qualifier(at))
             declarator->name = at;
     }
     for (; at < text.end && !declarator->equals && !is(at, ":"); at = after(at)) {
-        if (is_attribute(at))
-            at++;
+        if (after_attribute(at))
+            at += is_word(at);
         else if (is(at, "[") && !declarator->bracket)
             declarator->bracket = at;
         else if (is(at, "(") && !declarator->parameters && (at - 1 == declarator->name || is(at - 1, ")")))
@@ -157,9 +172,9 @@ char *spell_type(struct arena *arena, struct span specifiers)
 {
     struct text text = {0};
     for (struct lexeme *at = specifiers.first; at < specifiers.end; at = after(at)) {
-        if (is_attribute(at))
-            at++;
-        else if (!is_qualifier(at))
+        if (after_attribute(at))
+            at += is_word(at);
+        else if (!is_qualifier(at) || is(at, "_Atomic"))
             text_format(&text, "%s%s", text.length && !is_opener(at) ? " " : "", spell(arena, group(at)));
     }
     return text_finish(&text, arena);

@@ -28,6 +28,7 @@ struct function {
     struct lexeme *name;
     int order; // how many items come before it
     struct function *earlier;
+    struct lexeme *body; // its brace, if this is the definition
 };
 
 struct declaration *read_declaration(struct arena *arena, struct span text);
@@ -35,9 +36,12 @@ struct declaration *read_members(struct arena *arena, struct span text);
 struct declaration *read_parameters(struct arena *arena, struct lexeme *parenthesis);
 int count_declarations(const struct declaration *list);
 
+// The lexeme after the attribute that starts here, or NULL if none does.
+struct lexeme *after_attribute(struct lexeme *at);
 bool is_qualifier(const struct lexeme *word);
 bool is_basic_type(const struct lexeme *word);
 bool declares_open_array(const struct declarator *declarator);
+bool declares_function(const struct declarator *declarator);
 bool has_word(struct span span, const char *words);
 // The specifiers without qualifiers and attributes: "unsigned long" for `const unsigned long`.
 char *spell_type(struct arena *arena, struct span specifiers);

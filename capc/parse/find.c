@@ -1,124 +1,47 @@
-// Walks a source's C text, finds where CAP's constructs start and end, and hands each to the parser.
-//
-// No word is reserved, so a construct is known by a few lexemes that could not stand together in C: `token Name {`,
-// `operation Type ::`, `call Name .`. On the way, this notes the C declarations that the checks will ask about.
+// Walks a source's C text, and hands each of CAP's constructs to the parser. On the way, it notes the C declarations
+// that the checks will ask about.
 #include "base/files.h"
 #include "check/check.h"
+#include "parse/extents.h"
 
 struct finder {
     struct unit *unit;
     struct lexeme *declaration_start; // of the C declaration in progress at file scope
     struct item *outer;
     int nesting;
+    struct routine *routine;        // the last that has begun
     struct lexeme *parentheses_end; // of the outermost open parenthesis
 };
 
-// Where brackets cannot be counted, a line that is not indented is taken to be at file scope.
-static bool is_at_file_scope(const struct lexeme *at)
+// The routines are noted before the walk reaches their braces, and those of a process all at once.
+static struct routine *routine_at(struct finder *finder, const struct lexeme *at)
 {
-    if (at->depth == 0 || !at->source->hides_brackets)
-        return at->depth == 0;
-    while (at[-1].line == at->line && (is_word(at - 1) || is(at - 1, "*")))
-        at--;
-    return at->offset == 0 || at->source->text[at->offset - 1] == '\n';
+    struct routine *next = finder->routine ? finder->routine->next : finder->unit->routines;
+    for (; next && (next->brace->source != at->source || next->brace <= at); next = next->next)
+        finder->routine = next;
+    return finder->routine && contains(group(finder->routine->brace), at) ? finder->routine : NULL;
 }
 
-// Where constructs start and end
-
-static bool starts_type_declaration(struct lexeme *at)
+static bool classify(struct finder *finder, struct lexeme *at, enum item_kind *kind)
 {
-    return is_word(at + 1) && is(at + 2, "{") && !is_any(at - 1, "struct union enum");
-}
-
-static bool starts_definition(struct lexeme *at)
-{
-    if (is(at, "leaf") && is(at + 1, "operation") && is_word(at + 2) && !is_any(at + 2, "__attribute__ asm __asm__"))
+    const struct item *outer = finder->outer;
+    bool is_in_c = !outer || outer->kind == ITEM_CALL || outer->kind == ITEM_LOOP || routine_at(finder, at);
+    bool is_in_own_head = outer && outer->kind == ITEM_LOOP && at < outer->loop->loop->parenthesis;
+    if (starts_count(at, kind))
         return true;
-    bool lacks_owner = is_any(at + 2, "in out") && is_word(at + 3) && is(at + 4, "*");
-    return (is(at, "operation") || is(at, "leaf")) && is_word(at + 1) && (is_any(at + 2, ":: . {") || lacks_owner) &&
-           !is_any(at - 1, "struct union enum");
-}
-
-static bool starts_instances(struct unit *unit, struct lexeme *at)
-{
-    struct lexeme *type = is_any(at, "static extern") ? at + 1 : at;
-    struct process *process = table_get(&unit->processes, type->text);
-    if (!process || !is_word(type + 1) || is_any(at - 1, "typedef struct const _Thread_local"))
+    if (is_in_own_head || (outer && outer->kind == ITEM_SHARED))
         return false;
-    if (process->members)
-        return true;
-    return is_at_file_scope(at) && is_any(type + 2, "; ,"); // a real thread's type is a C type too
-}
-
-static bool starts_call(struct unit *unit, struct lexeme *at)
-{
-    if (!is_word(at + 1) || is_any(at - 1, "struct union enum"))
-        return false;
-    bool could_be_declaration = is_any(at + 2, "; , = [ ( ) : __attribute__ asm __asm__") || is_qualifier(at + 1) ||
-                                table_get(&unit->macros, at->text);
-    struct lexeme *following = is_any(at + 2, "( [") ? after(at + 2) : at + 2;
-    if (following > at + 2 && is_any(following, ". in out") && at->depth > 0)
-        return true;
-    return is_any(at + 2, ". :: ->") || (!could_be_declaration && (is_any(at + 2, "in out") || unit->processes.count));
-}
-
-static bool classify(const struct finder *finder, struct lexeme *at, enum item_kind *kind)
-{
-    struct unit *unit = finder->unit;
-    bool may_declare = !finder->outer || finder->outer->kind == ITEM_CALL;
-    if (may_declare && is(at, "token") && starts_type_declaration(at))
-        *kind = ITEM_TOKEN;
-    else if (may_declare && is(at, "process") && starts_type_declaration(at))
-        *kind = ITEM_PROCESS;
-    else if (may_declare && starts_definition(at))
-        *kind = ITEM_DEFINITION;
-    else if (is(at, "call") && starts_call(unit, at))
-        *kind = ITEM_CALL;
-    else if (is(at, "cap_count") && is(at + 1, "("))
-        *kind = ITEM_COUNT;
-    else if (is(at, "cap_set_count") && is(at + 1, "("))
-        *kind = ITEM_SET_COUNT;
-    else if (unit->processes.count && !finder->outer && starts_instances(unit, at))
-        *kind = ITEM_INSTANCES;
-    else
-        return false;
-    return true;
-}
-
-// Runs to the first of `stops`, and takes it, but never leaves the enclosing brackets.
-static struct lexeme *end_after(struct lexeme *at, const char *stops)
-{
-    while (at->kind != LEXEME_EDGE && !is_closer(at) && !is_any(at, stops))
-        at = after(at);
-    return is_any(at, stops) ? at + 1 : at;
-}
-
-static struct lexeme *end_of_construct(struct lexeme *first, enum item_kind kind)
-{
-    struct lexeme *end;
-    switch (kind) {
-    case ITEM_TOKEN:
-    case ITEM_PROCESS:
-        end = after(first + 2);
-        return is(end, ";") ? end + 1 : end;
-    case ITEM_DEFINITION:
-        end = end_after(first, "{ ;");
-        return is(first, "leaf") ? end : after(end - 1);
-    case ITEM_CALL:
-        end = end_after(first, "; else");
-        return is(end - 1, "else") && is(end, "{") ? after(end) : end;
-    case ITEM_INSTANCES:
-        return end_after(first, ";");
-    default:
-        return after(first + 1);
-    }
+    if (is_in_c && starts_declaration(finder->unit, at, kind))
+        return *kind != ITEM_INSTANCES || !outer;
+    return (is_in_c || outer->kind != ITEM_PROCESS) && starts_statement(finder->unit, at, kind);
 }
 
 // Taking them
 
 static bool is_declaration(enum item_kind kind)
 {
-    return kind == ITEM_TOKEN || kind == ITEM_PROCESS || kind == ITEM_INSTANCES || kind == ITEM_DEFINITION;
+    return kind == ITEM_TOKEN || kind == ITEM_PROCESS || kind == ITEM_INSTANCES || kind == ITEM_DEFINITION ||
+           kind == ITEM_SHARED;
 }
 
 static bool is_well_placed(struct finder *finder, const struct item *item)
@@ -133,33 +56,80 @@ static bool is_well_placed(struct finder *finder, const struct item *item)
                  item->kind == ITEM_INSTANCES ? "an instance" : "this declaration");
         hint(unit, "move it out of the enclosing braces");
     } else if (!is_declaration(item->kind) && first->depth == 0 && depth_is_known) {
-        error_at(unit, only(first), "'%s' belongs inside a function", first->text);
+        error_at(unit, only(first), "'%s' belongs inside a function",
+                 item->kind == ITEM_LOOP ? "parallel for" : first->text);
+    } else if (item->kind == ITEM_LOOP && (!item->routine || item->is_in_parentheses)) {
+        error_at(unit, only(first), "capc cannot take this 'parallel for' out of %s",
+                 item->routine ? "the parentheses round it" : "a function whose braces it cannot pair");
+        hint(unit, "move it into a function of its own");
     } else {
         return true;
     }
     return false;
 }
 
-static void reject_directives(struct unit *unit, const struct item *item)
+static void note_leaf(struct unit *unit, struct definition *definition)
 {
-    struct lexeme *end = item->text.end;
-    if (item->kind == ITEM_CALL && is(end - 1, "}") && end[-1].partner)
-        end = end[-1].partner;
-    for (struct lexeme *at = item->text.first; at < end; at++) {
-        if (at->kind == LEXEME_DIRECTIVE) {
-            error_at(unit, only(at), "a directive cannot stand inside a CAP construct");
-            hint(unit, "put the whole declaration or statement under the conditional, or use a macro in its C text");
-            unit->is_incomplete = true;
-            return;
+    const char *name =
+        arena_format(&unit->arena, "%s::%s", definition->owner_name->text, definition->signature.name->text);
+    definition->routine = new_routine(unit, name, definition->brace);
+    definition->routine->definition = definition;
+}
+
+// The bodies of a process's leaves and hooks, in the order in which they stand.
+static void note_routines(struct unit *unit, struct process *process)
+{
+    struct hook *hook = process->hooks;
+    struct operation *operation = process->members ? NULL : process->operations;
+    while (hook || operation) {
+        if (hook && (!operation || hook->keyword < operation->signature.name)) {
+            const char *name = arena_format(&unit->arena, "%s::%s", process->name->text, hook->keyword->text);
+            hook->routine = new_routine(unit, name, hook->brace);
+            hook->routine->hook_of = process;
+            hook = hook->next;
+        } else {
+            if (operation->brace)
+                note_leaf(unit, operation->signature.name->item->definition);
+            operation = operation->next;
         }
     }
 }
 
-// The walk needs these names before the resolver runs, to know instances and C++ habits when it sees them.
-static void note_name(struct unit *unit, const struct item *item)
+static void note_process(struct unit *unit, struct item *item)
 {
-    if (item->kind == ITEM_PROCESS && !table_get(&unit->processes, item->process->name->text))
-        table_set(&unit->processes, &unit->arena, item->process->name->text, item->process);
+    struct process *process = item->process;
+    if (!table_get(&unit->processes, process->name->text))
+        table_set(&unit->processes, &unit->arena, process->name->text, process);
+    for (struct operation *operation = process->operations; operation; operation = operation->next)
+        table_set(&unit->own_operations, &unit->arena,
+                  arena_format(&unit->arena, "%s::%s", process->name->text, operation->signature.name->text),
+                  operation);
+    parse_inline_definitions(unit, item);
+    note_routines(unit, process);
+}
+
+// A loop's body becomes a function, which follows the one that the loop stands in.
+static void note_loop(struct unit *unit, struct item *item)
+{
+    struct routine *routine = item->routine;
+    item->loop->number = unit->loop_count++;
+    if (routine->has_loops)
+        return;
+    routine->has_loops = true;
+    struct item *end = new_item(unit, ITEM_LOOP_BODIES, only(routine->brace->partner));
+    end->routine = routine;
+    keep_item(unit, end);
+}
+
+// The walk needs these names before the resolver runs, to know instances and C++ habits when it sees them.
+static void note_name(struct unit *unit, struct item *item)
+{
+    if (item->kind == ITEM_PROCESS)
+        note_process(unit, item);
+    else if (item->kind == ITEM_DEFINITION && item->definition->is_leaf)
+        note_leaf(unit, item->definition);
+    else if (item->kind == ITEM_LOOP)
+        note_loop(unit, item);
     if (item->kind != ITEM_TOKEN)
         return;
     if (!table_get(&unit->tokens, item->token->name->text))
@@ -177,6 +147,7 @@ static struct lexeme *take_construct(struct finder *finder, struct lexeme *first
     struct unit *unit = finder->unit;
     struct item *item = new_item(unit, kind, (struct span){first, end_of_construct(first, kind)});
     item->outer = finder->outer;
+    item->routine = routine_at(finder, first);
     item->is_in_parentheses = first < finder->parentheses_end;
     struct lexeme *last = item->text.end - 1;
     if (is_declaration(kind))
@@ -185,8 +156,8 @@ static struct lexeme *take_construct(struct finder *finder, struct lexeme *first
         unit->is_incomplete |= is_declaration(kind);
         return last;
     }
-    reject_directives(unit, item);
-    if (unit->is_incomplete || !parse_construct(unit, item)) {
+    reject_directives(unit, item->text);
+    if (unit->is_incomplete || !(kind == ITEM_SHARED ? read_shared : parse_construct)(unit, item)) {
         unit->has_broken_definition |= kind == ITEM_DEFINITION;
         return last;
     }
@@ -221,7 +192,7 @@ static void visit_directive(struct finder *finder, struct lexeme *at)
 
 void find_constructs(struct unit *unit, struct source *source)
 {
-    struct finder finder = {.unit = unit, .declaration_start = source->lexemes.first};
+    struct finder finder = {.unit = unit, .declaration_start = source->lexemes.first, .routine = unit->last_routine};
     finder.parentheses_end = source->lexemes.first;
     for (struct lexeme *at = source->lexemes.first; at < source->lexemes.end; at++) {
         for (; finder.outer && at >= finder.outer->text.end; finder.nesting--)
@@ -232,6 +203,9 @@ void find_constructs(struct unit *unit, struct source *source)
         enum item_kind kind;
         if (at->kind == LEXEME_DIRECTIVE) {
             visit_directive(&finder, at);
+        } else if (at->item && at->item->kind == ITEM_DEFINITION) { // one that its process has made
+            finder.outer = at->item;
+            finder.nesting++;
         } else if (is_word(at) && classify(&finder, at, &kind)) {
             at = take_construct(&finder, at, kind);
         } else {

@@ -132,12 +132,19 @@ bool reject_near_declaration(struct unit *unit, struct lexeme *word)
     return true;
 }
 
+static bool is_constexpr(const struct unit *unit, const struct lexeme *name)
+{
+    const struct global *global = table_get(&unit->variables_by_name, name->text);
+    return global && has_word(global->declaration->specifiers, "constexpr");
+}
+
 // In C++, `const int N = 4;` can size an array. In C it cannot.
 void check_is_constant(struct unit *unit, struct span text)
 {
     for (struct lexeme *at = text.first; at < text.end && !is_any(at, "sizeof __typeof__ typeof"); at++) {
         struct lexeme *constant = is_word(at) && is_free_word(unit, at) ? table_get(&unit->globals, at->text) : NULL;
-        if (constant && is(constant + 1, "=") && !is_conditional(constant) && !is(at - 1, "(")) {
+        if (constant && is(constant + 1, "=") && !is_conditional(constant) && !is(at - 1, "(") &&
+            !is_constexpr(unit, at)) {
             error_at(unit, only(at), "in C, a variable such as '%s' cannot give an array's size, even if it is const",
                      at->text);
             note_at(unit, only(constant), "declare it as 'enum { %s = %s };'", at->text,

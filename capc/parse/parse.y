@@ -3,6 +3,7 @@
 
 %require "3.6"
 %define api.pure full
+%define api.push-pull push
 %define api.prefix {grammar_}
 %define api.token.prefix {SYMBOL_}
 %define api.value.type union
@@ -10,7 +11,7 @@
 %define parse.error custom
 %define parse.lac full
 %locations
-%param {struct parser *parser}
+%parse-param {struct parser *parser}
 %expect 0
 
 %code requires {
@@ -36,13 +37,6 @@ static struct list single(void *node)
     return (struct list){node, node};
 }
 
-static int yylex(GRAMMAR_STYPE *value, struct span *place, struct parser *parser)
-{
-    int symbol = next_symbol(parser, place);
-    value->SYMBOL_NAME = place->first;
-    return symbol;
-}
-
 /* Only for an exhausted stack, which the nesting limit forestalls. */
 static void yyerror(const struct span *place, struct parser *parser, const char *message)
 {
@@ -52,29 +46,35 @@ static void yyerror(const struct span *place, struct parser *parser, const char 
 }
 
 %token END 0 "the end of the construct"
-%token START_TOKEN START_PROCESS START_INSTANCES START_LEAF START_OPERATION START_CALL START_COUNT START_SET_COUNT
+%token START_TOKEN START_PROCESS START_INSTANCES START_LEAF START_OPERATION START_SCHEDULE START_CALL START_LOOP
+%token START_COUNT START_SET_COUNT
 %token <struct lexeme *>
     NAME "a name"  PARENTHESES "'(...)'"  BRACKETS "'[...]'"  BRACES "'{...}'"  C_TEXT "C text"
     SUBPROCESSES "'subprocesses:'"  VARIABLES "'variables:'"  OPERATIONS "'operations:'"
     OPERATION "'operation'"  STORAGE "'extern'"  CONST "'const'"  IN "'in'"  OUT "'out'"  ELSE "'else'"
     IF "'if'"  IFELSE "'ifelse'"  WHILE "'while'"  FOR "'for'"  PARALLEL "'parallel'"  INDEXED "'indexed'"
     FLOW_CONTROL "'flow_control'"  ORDERED "'ordered'"  SCOPE "'::'"  ARROW "'>->'"  OTHER "something else"
+    HOOK "'on_start:'"  REDUCE "'reduce'"  RETRY "'retry'"  TEAM "'team'"  ON "'on'"  VOTE "'any'"
+    EXCHANGE "'exchange'"  FROM "'from'"  ALLREDUCE "'allreduce'"  INOUT "'inout'"  EVERY "'every'"
 
-%type <struct lexeme *> arguments index storage optional_name
+%type <struct lexeme *> arguments index storage optional_name clause_keyword
 %type <struct span> call_input call_output
 %type <struct port> input output port
 %type <struct signature> signature
-%type <struct list> instances route schedule block step modifiers branches
+%type <struct list> instances route schedule block step modifiers branches sources clauses
+%type <struct ending> every otherwise ending
 %type <struct hop *> hop
 %type <struct path> path
+%type <struct path *> split_thread
+%type <struct collective *> collective
 %type <struct invocation> invocation
-%type <struct step *> control parallel
+%type <struct step *> control test parallel
 %type <struct loop *> loop
 %type <struct modifier *> modifier
 %type <struct helper> helper
 %type <struct result> result
 %type <struct construct *> farm
-%type <struct branch *> branch
+%type <struct branch *> branch source
 
 %%
 
@@ -90,8 +90,9 @@ construct
             parser->last_member = &process->members;
             parser->last_variable = &process->variables;
             parser->last_operation = &process->operations;
+            parser->last_hook = &process->hooks;
         }
-      '{' sections '}' ';'
+      '{' sections '}' process_instances ';'
     | START_INSTANCES storage NAME instances ';'
         {
             parser->item->instances = $4.first;
@@ -101,13 +102,18 @@ construct
             }
         }
     | START_LEAF OPERATION NAME SCOPE signature '{'
-        { parser->item->definition = MAKE(definition, true, $3, @6.first, $5, NULL, NULL); }
+        { parser->item->definition = MAKE(definition, true, $3, @6.first, .signature = $5); }
     | START_OPERATION NAME SCOPE signature '{' schedule ';' '}'
-        { parser->item->definition = MAKE(definition, false, $2, @5.first, $4, $6.first, NULL); }
+        { parser->item->definition = MAKE(definition, false, $2, @5.first, $4, .schedule = $6.first); }
+    | START_SCHEDULE '{' schedule ';' '}'
+        { parser->item->definition->schedule = $3.first; }
     | START_CALL invocation call_input call_output ';'
-        { parser->item->call = MAKE(call, $2, $3, $4, NULL); }
-    | START_CALL invocation call_input call_output ELSE BRACES
-        { parser->item->call = MAKE(call, $2, $3, $4, $6); }
+        { parser->item->call = MAKE(call, $2, $3, .output = $4); }
+    | START_CALL invocation call_input call_output ending
+        { parser->item->call = MAKE(call, $2, $3, $4, $5); }
+    | START_LOOP modifiers PARALLEL FOR loop clauses BRACES
+        { parser->item->loop = MAKE(parallel_for, {.list = $2.first}, $5, $6.first, .body = $7); }
+      loop_ending
     | START_COUNT '(' path ')'
         { parser->item->count = MAKE(count, .path = $3); }
     | START_SET_COUNT '(' path ',' C_TEXT ')'
@@ -121,6 +127,17 @@ sections
     | sections SUBPROCESSES subprocesses
     | sections VARIABLES variables
     | sections OPERATIONS operations
+    | sections HOOK BRACES      { ADD(last_hook, MAKE(hook, .keyword = $2, .brace = $3)); }
+    ;
+
+process_instances
+    : %empty
+    | instances
+        {
+            parser->item->process->instances = $1.first;
+            for (struct instance *instance = $1.first; instance; instance = instance->next)
+                instance->type_name = parser->item->process->name;
+        }
     ;
 
 subprocesses
@@ -143,6 +160,9 @@ variables
 operations
     : %empty
     | operations signature ';'  { ADD(last_operation, MAKE(operation, .signature = $2, .owner = parser->item->process)); }
+    | operations signature BRACES optional_semicolon
+        { ADD(last_operation, MAKE(operation, .signature = $2, .owner = parser->item->process, .brace = $3)); }
+    | operations error BRACES   { yyerrok; }
     | operations error ';'      { yyerrok; }
     ;
 
@@ -181,6 +201,27 @@ invocation
 call_input:  %empty { $$ = (struct span){0}; } | IN C_TEXT  { $$ = @2; } ;
 call_output: %empty { $$ = (struct span){0}; } | OUT C_TEXT { $$ = @2; } ;
 
+ending
+    : every
+    | otherwise
+    | every otherwise           { $$ = $1; $$.else_block = $2.else_block; }
+    ;
+
+every:     EVERY PARENTHESES BRACES { $$ = (struct ending){$2, $3, NULL}; } ;
+otherwise: ELSE BRACES              { $$ = (struct ending){.else_block = $2}; } ;
+
+/* `parallel for`. What stands in a clause is C's declarations, which check/clauses.c takes apart. */
+
+clauses
+    : %empty                    { $$ = EMPTY; }
+    | clauses clause_keyword PARENTHESES
+        { struct list one = LIST(MAKE(clause, .keyword = $2, .parenthesis = $3)); $$ = JOIN(clause, $1, one); }
+    ;
+
+clause_keyword: IN | OUT | INOUT | REDUCE ;
+
+loop_ending: %empty | ending    { parser->item->loop->ending = $1; } ;
+
 /* Schedules */
 
 schedule
@@ -194,14 +235,21 @@ step
     : invocation                { $$ = LIST(MAKE(step, .kind = STEP_INVOKE, .head = @1, .invocation = $1)); }
     | block
     | control                   { $$ = LIST($1); $1->head = only(@1.first); }
-    | modifiers parallel        { $$ = LIST($2); $2->head = only(@2.first); $2->construct->modifiers = $1.first; }
+    | modifiers parallel        { $$ = LIST($2); $2->head = only(@2.first); $2->construct->modifiers.list = $1.first; }
+    | modifiers collective
+        { $$ = LIST(MAKE(step, .kind = STEP_COLLECTIVE, .head = only(@2.first), .collective = $2)); $2->modifiers.list = $1.first; }
     ;
 
 control
-    : IF PARENTHESES block            { $$ = MAKE(step, .kind = STEP_IF, .condition = $2, .body = $3.first); }
-    | IFELSE PARENTHESES block block  { $$ = MAKE(step, .kind = STEP_IFELSE, .condition = $2, .body = $3.first, .otherwise = $4.first); }
-    | WHILE PARENTHESES block         { $$ = MAKE(step, .kind = STEP_WHILE, .condition = $2, .body = $3.first); }
-    | FOR loop block                  { $$ = MAKE(step, .kind = STEP_FOR, .loop = $2, .body = $3.first); }
+    : IF test block             { $$ = $2; $$->kind = STEP_IF; $$->body = $3.first; }
+    | IFELSE test block block   { $$ = $2; $$->kind = STEP_IFELSE; $$->body = $3.first; $$->otherwise = $4.first; }
+    | WHILE test block          { $$ = $2; $$->kind = STEP_WHILE; $$->body = $3.first; }
+    | FOR loop block            { $$ = MAKE(step, .kind = STEP_FOR, .loop = $2, .body = $3.first); }
+    ;
+
+test
+    : PARENTHESES               { $$ = MAKE(step, .condition = $1); }
+    | VOTE PARENTHESES          { $$ = MAKE(step, .condition = $2); $$->collective = MAKE(collective, COLLECTIVE_VOTE, .keyword = $1); }
     ;
 
 loop: PARENTHESES               { $$ = MAKE(loop, .parenthesis = $1); } ;
@@ -214,6 +262,9 @@ modifiers
 modifier
     : FLOW_CONTROL PARENTHESES  { $$ = MAKE(modifier, .keyword = $1); }
     | ORDERED                   { $$ = MAKE(modifier, .keyword = $1); }
+    | REDUCE                    { $$ = MAKE(modifier, .keyword = $1); }
+    | RETRY PARENTHESES         { $$ = MAKE(modifier, .keyword = $1); }
+    | TEAM '(' path ')'         { $$ = MAKE(modifier, .keyword = $1, .path = $3); }
     ;
 
 parallel
@@ -229,11 +280,16 @@ parallel
     ;
 
 farm
-    : '(' helper ',' helper ',' path ',' result ')' block
+    : '(' helper split_thread ',' helper ',' path ',' result ')' block
         {
-            struct branch *branch = MAKE(branch, .split = $2, .merge = $4, .body = $10.first);
-            $$ = MAKE(construct, .home = $6, .result = $8, .branches = branch);
+            struct branch *branch = MAKE(branch, .split = $2, .merge = $5, .body = $11.first);
+            $$ = MAKE(construct, .home = $7, .split_thread = $3, .result = $9, .branches = branch);
         }
+    ;
+
+split_thread
+    : %empty                    { $$ = NULL; }
+    | ON path                   { $$ = NEW(ARENA, struct path); *$$ = $2; }
     ;
 
 branches
@@ -245,7 +301,28 @@ branch
     : '(' helper ',' schedule ',' helper ')' { $$ = MAKE(branch, .split = $2, .merge = $6, .body = $4.first); }
     ;
 
-helper: NAME arguments          { $$ = (struct helper){$1, $2, NULL}; } ;
+collective
+    : EXCHANGE '(' sources ')'  { $$ = MAKE(collective, COLLECTIVE_EXCHANGE, $1, .sources = $3.first); }
+    | ALLREDUCE '(' helper ',' helper ',' helper ')'
+        {
+            struct branch *source = MAKE(branch, .split = $3, .merge = $7);
+            $$ = MAKE(collective, COLLECTIVE_ALLREDUCE, $1, .sources = source, .combine = $5);
+        }
+    ;
+
+sources
+    : source                    { $$ = LIST($1); }
+    | sources source            { $$ = JOIN(branch, $1, LIST($2)); }
+    ;
+
+source
+    : '(' FROM C_TEXT ',' helper ',' helper ')'
+        { $$ = MAKE(branch, .from = @3, .split = $5, .merge = $7); }
+    | INDEXED loop '(' FROM C_TEXT ',' helper ',' helper ')'
+        { $$ = MAKE(branch, .loop = $2, .from = @5, .split = $7, .merge = $9); }
+    ;
+
+helper: NAME arguments          { $$ = (struct helper){.name = $1, .arguments = $2}; } ;
 
 result
     : NAME                      { $$ = (struct result){$1, NULL, NULL}; }
@@ -256,8 +333,21 @@ arguments:     %empty { $$ = NULL; } | PARENTHESES ;
 index:         %empty { $$ = NULL; } | BRACKETS ;
 storage:       %empty { $$ = NULL; } | STORAGE ;
 optional_name: %empty { $$ = NULL; } | NAME ;
+optional_semicolon: %empty | ';' ;
 
 %%
+
+void list_takeable(const struct grammar_pstate *state, bool takeable[SYMBOL_LIMIT])
+{
+    _Static_assert(YYMAXUTOK < SYMBOL_LIMIT, "the grammar has outgrown the list");
+    yysymbol_kind_t symbols[YYNTOKENS];
+    bool is_expected[YYNTOKENS] = {false};
+    int count = yypstate_expected_tokens((yypstate *)state, symbols, YYNTOKENS);
+    for (int i = 0; i < count; i++)
+        is_expected[symbols[i]] = true;
+    for (int symbol = 0; symbol <= YYMAXUTOK; symbol++)
+        takeable[symbol] = is_expected[YYTRANSLATE(symbol)];
+}
 
 static int yyreport_syntax_error(const yypcontext_t *context, struct parser *parser)
 {

@@ -29,7 +29,7 @@ static const char *list_expected(const struct fault *fault)
     // Any name could go on with arguments, an index or a path. That is rarely what is missing.
     struct strings likely = {0};
     for (int i = 0; i < fault->expected_count; i++)
-        if (!is_among(fault->expected[i], "'(...)' '[...]' '.'") || fault->expected_count == 1)
+        if (!is_among(fault->expected[i], "'(...)' '[...]' '.' 'on' 'any' 'on_start:'") || fault->expected_count == 1)
             strings_add(&likely, &fault->unit->arena, fault->expected[i]);
     struct text list = {0};
     for (int i = 0; i < likely.count; i++)
@@ -52,7 +52,7 @@ static bool hint_keyword(const struct fault *fault, const struct lexeme *word, c
         guess_offer(&guess, arena_copy(&fault->unit->arena, at, length));
         at += length;
     }
-    return guess.best && !is(word, guess.best) && hint_guess(fault->unit, &guess);
+    return guess.best && !is(word, guess.best) && hint_guess_at(fault->unit, &guess, word);
 }
 
 // The word that starts the step in which the fault lies, if the step is a word and a parenthesis so far.
@@ -87,13 +87,51 @@ static void hint_at_shape(const struct fault *fault, struct lexeme *keyword)
              "one kind, write 'parallel while' or 'indexed (...) parallel'");
 }
 
+static bool hint_step_keyword(const struct fault *fault, const struct lexeme *word)
+{
+    struct guess guess = {.wrong = word->text};
+    if (is_word(word))
+        offer_step_keywords(&guess);
+    return guess.best && !is(word, guess.best) && hint_guess_at(fault->unit, &guess, word);
+}
+
+// The `exchange` or `allreduce` in whose parentheses the fault lies, or NULL.
+static struct lexeme *collective_round(const struct fault *fault)
+{
+    for (struct lexeme *at = fault->found; at > fault->first; at--)
+        if (is_any(at, "exchange allreduce") && is(at + 1, "(") && contains(group(at + 1), fault->found))
+            return at;
+    return NULL;
+}
+
+static bool hint_in_construct(const struct fault *fault)
+{
+    struct unit *unit = fault->unit;
+    struct lexeme *found = fault->found, *collective = collective_round(fault);
+    if (collective && is(collective, "exchange"))
+        hint(unit,
+             "the form is 'exchange ((from member, split, merge) ...)'; 'indexed (...)' may stand before a source");
+    else if (collective)
+        hint(unit, "the form is 'allreduce (split, combine, merge)'");
+    else if (is(found, "for") && is(found - 1, "parallel"))
+        hint(unit, "'parallel for' is a statement of C functions; in a schedule, write 'indexed (...) parallel'");
+    else if (is(found, "on"))
+        hint(unit, "'on' follows the split of a 'parallel while' or 'indexed'; the merge runs on the home");
+    else if (is_any(found - 1, "team retry") && !is(found, "("))
+        hint(unit, "write '%s'", is(found - 1, "team") ? "team (Worker[*])" : "retry (2)");
+    else
+        return false;
+    return true;
+}
+
 static void hint_in_schedule(const struct fault *fault)
 {
-    static const char keywords[] = "parallel indexed flow_control ordered ifelse while";
     struct unit *unit = fault->unit;
     struct lexeme *found = fault->found, *parallel = parallel_keyword_near(fault);
     if (is(found, "else"))
         hint(unit, "a choice between two schedules is 'ifelse (condition) (first) (second)'");
+    else if (hint_in_construct(fault))
+        return;
     else if (is(found, "{"))
         hint(unit, "in a schedule, parentheses group steps, not braces");
     else if (is(found - 1, ";") && !is(found, ")"))
@@ -106,12 +144,12 @@ static void hint_in_schedule(const struct fault *fault)
         hint(unit, "a schedule has at least one step, as in 'Worker[0].Operation;'");
     else if (is_any(found, "-> >> > | - = ::") && expects(fault, "'>->'"))
         hint(unit, "steps are joined by '>->', and the names in a path by '.'");
-    else if (hint_keyword(fault, word_before(found), keywords) || hint_keyword(fault, found, keywords))
+    else if (hint_step_keyword(fault, word_before(found)) || hint_step_keyword(fault, found))
         return;
     else if (is(word_before(found), "call"))
         hint(unit, "'call' is a statement of C functions; in a schedule, name the operation as a step");
     else if (expects(fault, "'indexed'") && !expects(fault, "'ifelse'"))
-        hint(unit, "'flow_control (n)' and 'ordered' stand before 'parallel while' or 'indexed'");
+        hint(unit, "modifiers such as 'flow_control (n)' and 'ordered' stand before 'parallel while' or 'indexed'");
     else if (is(word_before(found), "indexed"))
         hint(unit, "the form is 'indexed (...) parallel (split, merge, home, Type Result) (schedule)'");
     else if (parallel)
@@ -144,24 +182,24 @@ static bool hint_in_signature(const struct fault *fault)
 
 static void hint_in_process(const struct fault *fault)
 {
-    static const char sections[] = "subprocesses variables operations";
+    static const char sections[] = "subprocesses variables operations", hooks[] = "on_start on_stop on_restart";
     struct unit *unit = fault->unit;
     struct lexeme *found = fault->found;
-    struct lexeme *label = is(found, ":") || is_any(found - 1, sections) ? found - 1 : found;
-    if (is_any(label, sections))
+    struct lexeme *label =
+        is(found, ":") || is_any(found - 1, sections) || is_any(found - 1, hooks) ? found - 1 : found;
+    if (is_any(label, hooks))
+        hint(unit, "write '%s: { ... }'", label->text);
+    else if (found >= after(fault->first + 2))
+        hint(unit, "instances follow as 'Name, Other;'; arrays of threads belong in a 'subprocesses:' section");
+    else if (is_any(label, sections))
         hint(unit, "a section starts with '%s:'", label->text);
-    else if (is(label + 1, ":") && hint_keyword(fault, label, sections))
+    else if (is(label + 1, ":") && (hint_keyword(fault, label, sections) || hint_keyword(fault, label, hooks)))
         return;
     else if (fault->parser->section == NO_SECTION || is(label + 1, ":"))
         hint(unit, "each member stands in a section: 'subprocesses:', 'variables:' or 'operations:'");
     else if (fault->parser->section == IN_SUBPROCESSES)
         hint(unit,
              "a subprocess is 'Type Name;', 'Type Name[size];' or 'Type Name[];'; for more dimensions, nest processes");
-    else if (is(found, "{"))
-        hint(unit,
-             "only the signature stands here; define the operation after the process, as 'leaf operation %s::Name ... "
-             "{ }'",
-             fault->first[1].text);
     else if (is_any(found - 1, "leaf operation"))
         hint(unit, "a declaration starts with the operation's name: remove '%s'", found[-1].text);
     else if (!hint_in_signature(fault))
@@ -182,10 +220,23 @@ static void hint_in_call(const struct fault *fault)
 {
     if (is(fault->found - 1, "else"))
         hint(fault->unit, "the 'else' of a call takes braces; if this 'else' belongs to an 'if', put a ';' before it");
+    else if (is(fault->found, "every") || is(word_before(fault->found), "every"))
+        hint(fault->unit, "the form is 'every (seconds) { ... }', before any 'else'");
     else if (is_any(fault->found, ":: ->"))
         hint(fault->unit, "the names in a path are joined by '.'");
     else
         hint(fault->unit, "the form is 'call Instance.Operation(arguments) in input out output;'");
+}
+
+static void hint_in_loop(const struct fault *fault)
+{
+    if (is(fault->found - 1, "else"))
+        hint(fault->unit, "an 'else' after a 'parallel for' is its own, and takes braces; for that of an 'if', put the "
+                          "loop in braces");
+    else if (!hint_for_openmp_clause(fault->unit, fault->found) &&
+             !(is(fault->found + 1, "(") && hint_keyword(fault, fault->found, "in out inout reduce")))
+        hint(fault->unit, "the form is 'parallel for (int i = 0; i < n; i++) in (...) out (...) { body }', with braces "
+                          "round the body");
 }
 
 static void add_hint(const struct fault *fault)
@@ -199,6 +250,9 @@ static void add_hint(const struct fault *fault)
         break;
     case ITEM_CALL:
         hint_in_call(fault);
+        break;
+    case ITEM_LOOP:
+        hint_in_loop(fault);
         break;
     case ITEM_INSTANCES:
         hint(fault->unit, "an instance is 'ProcessT Name;'; arrays of threads belong in a 'subprocesses:' section");
@@ -230,8 +284,8 @@ static bool lacks_semicolon(const struct fault *fault)
 static bool lacks_leaf(const struct fault *fault)
 {
     const struct process *owner = table_get(&fault->unit->processes, fault->first[1].text);
-    return fault->parser->is_in_schedule && is(fault->first, "operation") && owner && !owner->members &&
-           !owner->is_broken;
+    return fault->parser->is_in_schedule && !fault->parser->item->outer && is(fault->first, "operation") && owner &&
+           !owner->members && !owner->is_broken;
 }
 
 void report_syntax_error(struct parser *parser, const char *const *expected, int expected_count)
@@ -247,6 +301,7 @@ void report_syntax_error(struct parser *parser, const char *const *expected, int
         error_at(unit, only(fault.found - 1), "expected ';' after '%.40s', found %s", fault.found[-1].text,
                  describe_found(&fault));
         label(unit, "add ';' after this");
+        fix(unit, only(fault.found - 1), "%s;", fault.found[-1].text);
     } else {
         error_at(unit, only(fault.found), "expected %s, found %s", list_expected(&fault), describe_found(&fault));
         add_hint(&fault);

@@ -81,7 +81,7 @@ static void read_include(struct arena *arena, struct directive *directive)
     const char *first = name->source->text + name->offset + 1;
     size_t length = strcspn(first, directive->is_quoted ? "\"\n" : ">\n");
     if (first[length] == '"' || first[length] == '>') {
-        directive->kind = DIRECTIVE_INCLUDE;
+        directive->kind = is(directive->words.first, "embed") ? DIRECTIVE_EMBED : DIRECTIVE_INCLUDE;
         directive->file_name = arena_copy(arena, first, length);
     }
 }
@@ -110,13 +110,15 @@ static void read_line_mark(struct scanner *scanner, struct lexeme *number)
 static void follow_active_directive(struct scanner *scanner, struct directive *directive)
 {
     struct lexeme *name = directive->words.first;
-    if (is(name, "include")) {
+    if (is_any(name, "include embed")) {
         read_include(&scanner->unit->arena, directive);
     } else if (is(name, "define")) {
         directive->kind = DIRECTIVE_DEFINE;
         table_set(&scanner->unit->macros, &scanner->unit->arena, name[1].text, directive);
         if (!is_balanced(directive->words))
             table_set(&scanner->unit->bracket_macros, &scanner->unit->arena, name[1].text, directive);
+    } else if (is(name, "undef")) {
+        directive->kind = DIRECTIVE_UNDEF;
     } else if (is(name, "pragma") && is(name + 1, "once")) {
         directive->kind = DIRECTIVE_ONCE;
         scanner->source->is_once = true;

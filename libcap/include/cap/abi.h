@@ -317,6 +317,7 @@ typedef struct {
     cap_rt_range range;
     const void *values;
     long long retry;
+    const char *fault; /* if not NULL, the loop fails with this text. Its count is then 0 */
 } cap_rt_loop_site;
 
 /* These return non-zero if the `else` block is to run. The first always sets `*output`. */
