@@ -8,6 +8,7 @@ import pytest
 from support import CAPC, ROOT, compile_program, needs_program, plain_build_only, run
 
 FARM = (ROOT / "test/language/run/farm.pc").read_text()
+INCLUDES = [f"-I{ROOT / folder}" for folder in ("libcap/include", "capc", "cli", "imaging", ".")]
 START = re.compile(r"\{ cap_rt_start\([^)]*\);")
 
 
@@ -16,8 +17,7 @@ def translate(source):
 
 
 def preprocessed_words(text, folder):
-    done = run("cc", "-E", "-P", "-w", "-D_GNU_SOURCE", "-I", folder, "-I", ROOT / "libcap/include", "-x", "c", "-",
-               input=text, status=None)
+    done = run("cc", "-E", "-P", "-w", "-D_GNU_SOURCE", "-I", folder, *INCLUDES, "-x", "c", "-", input=text, status=None)
     return "".join(done.stdout.split()) if done.returncode == 0 else None
 
 
@@ -270,4 +270,4 @@ def test_compiler_errors_have_the_exact_line_and_column_in_a_long_file(tmp_path)
 @plain_build_only
 def test_a_hundred_thousand_lines_are_translated(tmp_path):
     (tmp_path / "x.pc").write_text("".join(BLOCK.replace("@", str(i)) for i in range(3300)))
-    assert translate(tmp_path / "x.pc").count("cap_rt_register(operation") == 6600
+    assert translate(tmp_path / "x.pc").count("cap_rt_register(an_operation") == 6600
