@@ -319,19 +319,17 @@ static void draw_parallel_for(struct graph *graph, struct arena *arena, const st
 static void draw_shared(struct graph *graph, struct unit *unit)
 {
     struct painter painter = {.graph = graph, .arena = &unit->arena, .depth = 1};
-    open_frame(&painter, "<b>shared</b>", OPERATION_FRAME);
     int count = 0;
     for (const struct item *item = unit->items; item; item = item->next) {
         if (item->kind != ITEM_SHARED || is_extern(item->shared->storage))
             continue;
         struct lexeme *first = item->text.first + 1 + (item->shared->storage != NULL);
+        if (count++ == 0)
+            open_frame(&painter, "<b>shared</b>", OPERATION_FRAME);
         add_node(&painter, "shape=note", words_of(&painter, (struct span){first, item->text.end - 1}), "");
-        count++;
     }
     if (count)
         finish_drawing(&painter);
-    else
-        text_finish(&painter.nodes, painter.arena);
 }
 
 void draw_unit(struct graph *graph, struct unit *unit)
