@@ -11,7 +11,8 @@ endif
 # Everything that knows neither CAP nor HTTP.
 slice_kernels = declare_dependency(
   link_with: static_library('slice-kernels',
-    'cut/avx2.c', 'cut/blend.c', 'cut/colours.c', 'cut/plane.c', 'cut/portable.c', 'cut/resample.c',
+    'cut/avx2.c', 'cut/blend.c', 'cut/colours.c', 'cut/errand.c', 'cut/plane.c',
+    'cut/portable.c', 'cut/resample.c',
     'store/affine.c', 'store/beam.c', 'store/cache.c', 'store/census.c', 'store/import.c', 'store/layout.c',
     'store/manifest.c', 'store/phantom.c', 'store/source.c', 'store/spool.c', 'store/stripe.c', 'store/tiler.c',
     'scene.c', 'view.c',

@@ -5,10 +5,10 @@
 #include "store/stripe.h"
 
 token SetupT   { struct layout layout; int disk, cached_extents; char path[PATH_MAX]; };
-token ViewT    { struct order order; int sheet; struct walk walk; };
-token RequestT { struct plane plane; struct rendering rendering; struct extent extent; int sheet, disk; };
-token ExtentT  { RequestT request; bool verified; uint8_t record[]; };
-token CachedT  { uint8_t record[]; };
+token ViewT    { struct order order; int sheet; struct errands errands; };
+token RequestT { struct plane plane; struct rendering rendering; struct errand errand; int sheet, disk; };
+token RecordT  { bool verified; uint8_t bytes[]; };
+token ExtentsT { RequestT request; bool verified; RecordT records[ERRAND_EXTENTS]; };
 token PartT    { int sheet; struct span spans[]; uint8_t pixels[]; };
 token SheetT   { uint8_t pixels[]; };
 token SliceT   { struct blend blend; SheetT sheets[MOST_SHEETS]; };
@@ -20,22 +20,22 @@ process DiskT {
 variables:
     struct stripe stripe;
     int descriptor;
-    struct cache *cache; // of CachedT
+    struct cache *cache; // of RecordT
 operations:
     Open in SetupT *setup;
-    Read in RequestT *request out ExtentT *extent;
-    Verify in ExtentT *extent out ExtentT *sound;
+    Read in RequestT *request out ExtentsT *extents;
+    Verify in ExtentsT *extents out ExtentsT *sound;
 };
 process CutterT {
 operations:
-    Cut in ExtentT *extent out PartT *part;
+    Cut in ExtentsT *extents out PartT *part;
 };
 process StorageT {
 subprocesses:
     DiskT Disk;
     CutterT Cutter[];
 operations:
-    Fetch in RequestT *request out ExtentT *extent;
+    Fetch in RequestT *request out ExtentsT *extents;
 };
 process PackerT {
 operations:

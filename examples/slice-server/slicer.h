@@ -1,6 +1,7 @@
 // Cuts slices out of the stores of a scene, in parallel. Once they are open, any number of threads may use it at once.
 #pragma once
 
+#include "cut/errand.h"
 #include "view.h"
 
 struct slice {
@@ -27,8 +28,8 @@ bool slicer_probe(const struct layer *layer, const int voxel[3], int time, doubl
 // Finds from some of its extents what the manifest of a store of version 1 does not say.
 void slicer_survey(struct layer *layer);
 
-// The most extents that one slice has on their way at once.
-static inline int extents_in_flight(const struct order *order)
+// The most that one slice has on their way at once.
+static inline int errands_in_flight(const struct order *order)
 {
-    return MAX(64, 4 * order->cuts->layout.disks);
+    return MIN(MAX(8, 4 * order->cuts->layout.disks), 64);
 }

@@ -166,8 +166,11 @@ static struct cut cut_of(const struct view *view, const struct layer *layer, str
     int level = view->by_area && (layout->labels || !are_labels) ? level_for(&frame, layout) : 0;
     double border = view->by_area || rendering.pixel != PIXEL_LEVELS ? 0.5 : 0;
     rendering.nearest = view->nearest || are_labels;
-    return (struct cut){*layout, layer->first_disk, plane_through(&frame, layout, level, border), rendering, level,
-                        time};
+    return (struct cut){*layout,
+                        layer->first_disk,
+                        plane_through(&frame, layout, level, border),
+                        rendering,
+                        {.level = level, .time = time}};
 }
 
 static void add_overlay(const struct view *view, const struct scene *scene, int number, struct order *order)

@@ -43,7 +43,7 @@ struct order {
         int first_disk;
         struct plane plane;
         struct rendering rendering;
-        int level, time;
+        struct extent like; // has the level and the time
     } cuts[MOST_SHEETS];
 };
 

@@ -32,18 +32,28 @@ AVX2_INLINE __m256 shares(const struct points *points, int axis, int first)
     return _mm256_mul_ps(_mm256_cvtepi32_ps(fraction), _mm256_set1_ps(1.0F / (1 << FRACTION_BITS)));
 }
 
-// Finds each point's cell in bytes, and asks for its voxels: a cached extent is seldom in the CPU's caches, and its
-// lines arrive far sooner together than one by one.
-AVX2_INLINE void locate(const struct points *points, const char *voxels, int voxel_bytes, int32_t offsets[BATCH])
+// A cached extent is seldom in the CPU's caches, so voxels are asked for this many points before their turn.
+enum { AHEAD = 32 };
+
+AVX2_INLINE void ask_for(const char *voxels, int voxel_bytes, const int32_t offsets[LANES])
 {
-    for (int i = 0; i < points->count; i += LANES)
-        _mm256_store_si256((__m256i *)&offsets[i],
-                           _mm256_mullo_epi32(cells(points, i), _mm256_set1_epi32(voxel_bytes)));
-    for (int i = 0; i < points->count; i++) {
+#pragma GCC unroll 8
+    for (int i = 0; i < LANES; i++) {
         __builtin_prefetch(voxels + offsets[i]);
         __builtin_prefetch(voxels + offsets[i] + ROW * voxel_bytes);
         __builtin_prefetch(voxels + offsets[i] + SECTION * voxel_bytes);
         __builtin_prefetch(voxels + offsets[i] + (SECTION + ROW) * voxel_bytes);
+    }
+}
+
+// Finds each point's cell in bytes.
+AVX2_INLINE void locate(const struct points *points, const char *voxels, int voxel_bytes, int32_t offsets[BATCH])
+{
+    for (int i = 0; i < points->count; i += LANES) {
+        _mm256_store_si256((__m256i *)&offsets[i],
+                           _mm256_mullo_epi32(cells(points, i), _mm256_set1_epi32(voxel_bytes)));
+        if (i < AHEAD)
+            ask_for(voxels, voxel_bytes, &offsets[i]);
     }
 }
 
@@ -99,6 +109,8 @@ AVX2_INLINE void grey_as(enum sample_type type, const struct points *points, con
     locate(points, voxels, sample_bytes(type), offsets);
     __m256 black = _mm256_set1_ps(rendering->black), gain = _mm256_set1_ps(rendering->gain);
     for (int i = 0; i < points->count; i += LANES) {
+        if (i + AHEAD < points->count)
+            ask_for(voxels, sample_bytes(type), &offsets[i + AHEAD]);
         __m256i at = _mm256_load_si256((const __m256i *)&offsets[i]);
         __m256 x = shares(points, 0, i), y = shares(points, 1, i);
         __m256 near = grey_face(type, voxels, at, x, y);
@@ -190,14 +202,21 @@ AVX2 static void colour_kernel(const struct points *points, const struct renderi
         _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, -1, -1, -1, -1));
     __m256 black = _mm256_set1_ps(rendering->black * (1 << WEIGHT_BITS));
     __m256 gain = _mm256_set1_ps(rendering->gain / (1 << WEIGHT_BITS));
+    const __m256i half = _mm256_set1_epi32(1 << (WEIGHT_BITS - 1));
+    bool unchanged = rendering->black == 0 && rendering->gain == 1;
     _Alignas(32) int32_t offsets[BATCH];
     locate(points, voxels, 3, offsets);
     for (int i = 0; i < points->count; i += LANES) {
+        if (i + AHEAD < points->count)
+            ask_for(voxels, 3, &offsets[i + AHEAD]);
         __m256i pairs[4], level[4];
         edge_weights(points, i, pairs);
 #pragma GCC unroll 4
-        for (int lane = 0; lane < 4; lane++)
-            level[lane] = levels(_mm256_cvtepi32_ps(colour_sums(voxels, &offsets[i], pairs, lane)), black, gain);
+        for (int lane = 0; lane < 4; lane++) {
+            __m256i sums = colour_sums(voxels, &offsets[i], pairs, lane);
+            level[lane] = unchanged ? _mm256_srli_epi32(_mm256_add_epi32(sums, half), WEIGHT_BITS)
+                                    : levels(_mm256_cvtepi32_ps(sums), black, gain);
+        }
         __m256i bytes = _mm256_shuffle_epi8(pack_bytes(level[0], level[1], level[2], level[3]), without_gaps);
         _mm_storeu_si128((__m128i *)&pixels[3 * i], _mm256_castsi256_si128(bytes));
         _mm_storeu_si128((__m128i *)&pixels[3 * i + 12], _mm256_extracti128_si256(bytes, 1));

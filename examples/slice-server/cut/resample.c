@@ -74,8 +74,8 @@ static inline void add_span(struct batch *batch, const struct stride *stride, co
     }
 }
 
-void resample(const struct plane *plane, const struct rendering *rendering, struct extent extent, const void *voxels,
-              const struct span *spans, int span_count, uint8_t *pixels)
+uint8_t *resample(const struct plane *plane, const struct rendering *rendering, struct extent extent,
+                  const void *voxels, const struct span *spans, int span_count, uint8_t *pixels)
 {
     kernel *vector_kernel = vector_kernel_for(rendering);
     struct stride stride = stride_of(plane);
@@ -96,4 +96,5 @@ void resample(const struct plane *plane, const struct rendering *rendering, stru
         add_span(&batch, &stride, start, span->count);
     }
     flush(&batch);
+    return batch.pixels;
 }

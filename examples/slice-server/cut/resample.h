@@ -26,9 +26,9 @@ static inline int pixel_bytes(const struct rendering *rendering)
     return rendering->pixel == PIXEL_LEVELS ? sample_channels(rendering->type) : 4;
 }
 
-// Writes the spans' pixels one after the other.
-void resample(const struct plane *plane, const struct rendering *rendering, struct extent extent, const void *voxels,
-              const struct span *spans, int span_count, uint8_t *pixels);
+// Writes the spans' pixels one after the other, and returns their end.
+uint8_t *resample(const struct plane *plane, const struct rendering *rendering, struct extent extent,
+                  const void *voxels, const struct span *spans, int span_count, uint8_t *pixels);
 
 // Reads a voxel of the volume from the voxels of extent_holding(voxel).
 void read_voxel(enum sample_type type, const void *voxels, const int voxel[3], double channels[3]);

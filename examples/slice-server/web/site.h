@@ -7,7 +7,7 @@
 
 #include <microhttpd.h>
 
-enum { BUDGET_BYTES = 224 << 20 }; // the largest picture with no overlay needs 212 MiB on the most disks
+enum { BUDGET_BYTES = 224 << 20 }; // the largest picture with no overlay needs at most 195 MiB
 
 struct site {
     const struct scene *scene;

@@ -152,7 +152,7 @@ static size_t memory_for(const struct order *order)
         row += sheet_row_bytes(blend, sheet);
         extent = MAX(extent, layout_extent_bytes(&order->cuts[sheet].layout));
     }
-    return row * blend->picture.shape.height + extents_in_flight(order) * extent;
+    return row * blend->picture.shape.height + (size_t)errands_in_flight(order) * ERRAND_EXTENTS * extent;
 }
 
 struct reply reply_slice(struct site *site, struct MHD_Connection *connection, enum picture_format format)
