@@ -46,6 +46,7 @@ class Bench:
     quick: bool
     ours_only: bool = False
     results: list[Result] = field(default_factory=list)
+    beside: Path | None = None  # a build of another version
 
     def size(self, full: T, quick: T) -> T:
         return quick if self.quick else full

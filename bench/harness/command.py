@@ -29,6 +29,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--list", action="store_true", help="list the benchmarks")
     parser.add_argument("--build", type=Path, metavar="DIR",
                         help="use this build, made with -Dbench=enabled, as it is (default: build in build-bench)")
+    parser.add_argument("--beside", type=Path, metavar="DIR", help="a build of another version, as one more peer")
     parser.add_argument("--rounds", type=int, metavar="N", help="runs of each program (default: 5, or 1 if quick)")
     parser.add_argument("--quick", action="store_true", help="small sizes: shows that all works, not how fast")
     parser.add_argument("--ours", action="store_true", help="leave out the peers, while tuning")
@@ -123,7 +124,7 @@ def main() -> int:
     results: list[Result] = []
     for _, names in groupby(chosen, lambda name: name.split("/")[0]):
         with tempfile.TemporaryDirectory(prefix="cap-bench-") as scratch:
-            bench = Bench(build, Path(scratch), rounds, options.quick, options.ours, results)
+            bench = Bench(build, Path(scratch), rounds, options.quick, options.ours, results, options.beside)
             outcomes |= {name: run_one(name, bench) for name in names}
     if options.json:
         record = {"version": 1, "machine": describe_machine(), "results": [asdict(result) for result in results]}

@@ -3,15 +3,16 @@
 import os
 import random
 import re
+import shutil
 import subprocess
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 
-from harness import Bench, benchmark, check, execute, running
+from harness import Bench, Done, benchmark, check, execute, running
 
 from .planes import Plane, random_planes, sweep
 from .reslice import Reslice
@@ -34,6 +35,10 @@ class Client:
         return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[0]) // 1024
 
 
+def import_cube(program: Path, volume: Path, store: Path, side: int) -> Done:
+    return execute(program, "import", volume, store, "--raw", f"rgb:{side},{side},{side}", memory=True)
+
+
 def prepare(bench: Bench) -> tuple[Path, Path, int]:
     """The volume, which is noise, its store, and its side."""
     volume, store, side = bench.scratch / "cube.raw", bench.scratch / "store", bench.size(512, quick=96)
@@ -42,16 +47,20 @@ def prepare(bench: Bench) -> tuple[Path, Path, int]:
         with volume.open("wb") as file:
             for _ in range(side):
                 file.write(generator.randbytes(3 * side * side))
-        done = execute(bench.program(PROGRAM), "import", volume, store, "--raw", f"rgb:{side},{side},{side}",
-                       memory=True)
-        bench.note(f"imported {3 * side ** 3 >> 20} MiB in {done.seconds:.1f} s, holding {done.peak_mib:.0f} MiB")
+            os.fsync(file.fileno())
+        done = import_cube(bench.program(PROGRAM), volume, store, side)
+        bench.note(f"imported {3 * side ** 3 >> 20} MiB, holding {done.peak_mib:.0f} MiB")
     return volume, store, side
 
 
 @contextmanager
-def serving(bench: Bench, *options: object) -> Iterator[Client]:
-    _, store, side = prepare(bench)
-    with running(bench.program(PROGRAM), "serve", store, "--port", 0, *options, stdout=subprocess.PIPE) as process:
+def serving(bench: Bench, *options: object, other: Path | None = None) -> Iterator[Client]:
+    """`other` is another build, which serves a store of its own making."""
+    volume, store, side = prepare(bench)
+    program = other / PROGRAM if other else bench.program(PROGRAM)
+    if other:
+        import_cube(program, volume, store := bench.scratch / "other", side)
+    with running(program, "serve", store, "--port", 0, *options, stdout=subprocess.PIPE) as process:
         assert process.stdout
         ports = re.findall(rb":(\d+)/", process.stdout.readline())
         check(ports, "the server did not start")
@@ -89,22 +98,47 @@ def warm(bench: Bench) -> None:
             bench.compare(title, "/s", {"cap-slice, over HTTP": partial(rate, client.cut, planes)},
                           {name: partial(rate, partial(peer.cut, pooled=pooled), planes)
                            for name, pooled in [("VTK, own threads", False), ("VTK, thread pool", True)]},
-                          rate=True, at_least=2)
+                          rate=True, at_least=5)
 
 
 @benchmark
-def variants(bench: Bench) -> None:
-    """The formats that the page uses, and the disk in a process of its own."""
+def importing(bench: Bench) -> None:
+    """An import, until it is safely on disk. The target is for --beside a build of 1.0."""
+    volume, _, side = prepare(bench)
+
+    def afresh(build: Path) -> float:
+        shutil.rmtree(bench.scratch / "imported", ignore_errors=True)
+        return import_cube(build / PROGRAM, volume, bench.scratch / "imported", side).seconds
+
+    bench.compare("The cube", "s", {"cap-slice": partial(afresh, bench.build)},
+                  {"the other build": partial(afresh, bench.beside)} if bench.beside else {}, at_most=1)
+
+
+@benchmark
+def formats(bench: Bench) -> None:
+    """The formats that the page uses. The target is for --beside a build of 1.0."""
     planes = random_planes(prepare(bench)[2], bench.size(50, quick=3))
-    apart = bench.scratch / "apart.cnf"
-    apart.write_text('configuration { processes: A ("user"); B ("localhost"); threads: "Storage[0]" (B); };')
-    with serving(bench) as client, serving(bench, "--cap-config", apart) as remote:
-        cuts: dict[str, Callable[[Plane], object]] = {
-            ".jpg": partial(client.cut, ending="jpg"), ".png": partial(client.cut, ending="png"),
-            ".pnm, two processes": remote.cut}
-        for cut in (client.cut, remote.cut):
-            rate(cut, planes)
-        bench.report("A new angle each time", "/s", {name: partial(rate, cut, planes) for name, cut in cuts.items()})
+    with ExitStack() as servers:
+        clients = {"cap-slice": servers.enter_context(serving(bench))}
+        if bench.beside:
+            clients["the other build"] = servers.enter_context(serving(bench, other=bench.beside))
+        for client in clients.values():
+            rate(client.cut, planes)
+        for ending, target in [("png", 2.5), ("jpg", None)]:
+            rates = {name: partial(rate, partial(client.cut, ending=ending), planes)
+                     for name, client in clients.items()}
+            bench.compare(f".{ending}", "/s", {"cap-slice": rates.pop("cap-slice")}, rates, rate=True, at_least=target)
+
+
+@benchmark
+def apart(bench: Bench) -> None:
+    """The disk in a process of its own."""
+    planes = random_planes(prepare(bench)[2], bench.size(50, quick=3))
+    config = bench.scratch / "apart.cnf"
+    config.write_text('configuration { processes: A ("user"); B ("localhost"); threads: "Storage[0]" (B); };')
+    with serving(bench, "--cap-config", config) as client:
+        rate(client.cut, planes)
+        bench.report("A new angle each time", "/s", {"two processes": partial(rate, client.cut, planes)})
 
 
 @benchmark

@@ -14,7 +14,7 @@ import pytest
 
 from slicing import (OBLIQUE, SLICE, Image, expected, extract, extract_command, make_store, nibabel, noise, np,
                      save_nifti, serving, wait_until)
-from support import needs_program, peak_memory, plain_build_only, run
+from support import SHARED, needs_program, needs_shared, peak_memory, plain_build_only, run
 
 VOXELS = noise((70, 63, 40))
 FIRST_SECTION = {"center": (34.5, 31, 0), "right": (1, 0, 0), "down": (0, 1, 0), "size": (70, 63)}
@@ -70,6 +70,36 @@ def test_sections_are_taken_in_natural_order(tmp_path, ending, tolerance):
         column = server.slice({"center": (39, 34, 9.5), "right": (1, 0, 0), "down": (0, 0, 1), "size": (1, 20)})
         assert abs(column[:, 0] - [(10 * z, 90, 250 - z) for z in range(20)]).max() <= tolerance
         assert server.json("/info")["to_world"] == [[-0.33, 0, 0, 0], [0, 0.33, 0, 0], [0, 0, -1, 0]]
+
+
+@needs_shared
+@pytest.mark.parametrize("name, lines", [
+    ("dicom-compressed/frames-rle.dcm", ["range 8,899"]),
+    ("dicom-compressed/deflated.dcm", ["size 8,8,1", "range 17,893"]),
+    ("dicom-4d-split/one-series", ["size 16,16,4", "times 3"]),
+    ("dicom-headers/mr-sagittal-3D", ["size 32,24,8"]),
+    *((f"other-formats/v.{ending}", ["size 6,5,4", "range 0,250"]) for ending in ("nrrd", "mha", "tif")),
+    ("png-depths", ["range 255,255"]),
+])
+def test_awkward_inputs_are_stored_right(tmp_path, name, lines):
+    run(SLICE, "import", SHARED / "faults" / "imaging" / name, tmp_path / "store")
+    assert set(lines) <= set((tmp_path / "store" / "store.txt").read_text().splitlines())
+
+
+@needs_shared
+@pytest.mark.parametrize("name, cause", [("dicom-missing-slices/hole", "missing"), ("section-folders/gap", "--stack"),
+                                         ("section-folders/chan", "channel"), ("section-folders/tifprev", "PNG")])
+def test_sections_that_are_no_volume_are_refused(tmp_path, name, cause):
+    assert cause in run(SLICE, "import", SHARED / "faults" / "imaging" / name, tmp_path / "store", status=1).stderr
+    assert not list(tmp_path.iterdir())
+
+
+@needs_shared
+def test_monochrome1_shows_its_least_value_as_white():
+    with serving(SHARED / "faults" / "imaging" / "dicom-headers" / "ct-monochrome1") as server:
+        value, = server.json("/value?at=1,1,0")["value"]
+        view = FIRST_SECTION | {"center": (1, 1, 0), "size": (1, 1), "window": (value - 55, value + 200)}
+        assert server.slice(view).tolist() == [[200]] and server.json("/info")["inverted"]
 
 
 def test_a_series_is_taken_whole_or_one_volume_of_it(tmp_path):
