@@ -5,6 +5,34 @@
 
 const char axis_names[AXES] = {'x', 'y', 'z', 't'};
 
+struct volume_box join_boxes(const struct volume_box *a, const struct volume_box *b)
+{
+    struct volume_box box;
+    for (int axis = 0; axis < AXES; axis++) {
+        box.start[axis] = smaller(a->start[axis], b->start[axis]);
+        box.size[axis] = larger(a->start[axis] + a->size[axis], b->start[axis] + b->size[axis]) - box.start[axis];
+    }
+    return box;
+}
+
+int boxes_around(const struct volume_box *inner, const int64_t size[AXES], struct volume_box around[2 * AXES])
+{
+    struct volume_box rest = box_of_size(size);
+    int count = 0;
+    for (int axis = AXES - 1; axis >= 0; axis--) {
+        struct volume_box before = rest, after = rest;
+        before.size[axis] = rest.start[axis] = inner->start[axis];
+        rest.size[axis] = inner->size[axis];
+        after.start[axis] = inner->start[axis] + inner->size[axis];
+        after.size[axis] = size[axis] - after.start[axis];
+        if (before.size[axis])
+            around[count++] = before;
+        if (after.size[axis])
+            around[count++] = after;
+    }
+    return count;
+}
+
 int64_t box_count(const int64_t whole[AXES], const int64_t step[AXES])
 {
     int64_t count = 1;

@@ -11,6 +11,12 @@ static inline struct volume_box box_of_size(const int64_t size[AXES])
     return (struct volume_box){.size = {size[0], size[1], size[2], size[3]}};
 }
 
+// The least box that holds both.
+struct volume_box join_boxes(const struct volume_box *a, const struct volume_box *b);
+
+// The boxes, none empty, that make up a box of `size` together with `inner`. Returns how many.
+int boxes_around(const struct volume_box *inner, const int64_t size[AXES], struct volume_box around[2 * AXES]);
+
 // Cuts `whole` into boxes of `step`, x fastest; the last on each axis may be shorter.
 int64_t box_count(const int64_t whole[AXES], const int64_t step[AXES]);
 struct volume_box nth_box(const struct volume_box *whole, const int64_t step[AXES], int64_t nth);

@@ -30,6 +30,7 @@ variables:
     unsigned char scratch[];
 operations:
     Features in ChunkT *chunk out MapsT *maps;
+    Measure in CaseT *one out OutcomeT *outcome;
 };
 
 // HaralickCoMatrixCalculator: from voxels to matrices.
@@ -90,6 +91,7 @@ subprocesses:
 operations:
     Analyse in JobT *job out DoneT *done;
     AnalyseWhole in JobT *job out CountsT *counts;
+    Study in StudyT *study out OutcomesT *outcomes;
     Gather in BlockT *request out BlockT *block;
     Texture (bool split, bool in_turn) in ChunkT *chunk out MapsT *maps;
     Store (int slot) in MapsT *maps out DoneT *done;

@@ -3,6 +3,7 @@
 #include "files/storage.h"
 #include "files/unstitched.h"
 #include "run.h"
+#include "volume_options.h"
 
 #include <cap/cap.h>
 #include <malloc.h>
@@ -11,14 +12,14 @@
 
 static void deal(int argc, char **argv)
 {
-    static const struct option known[] = {{"raw", required_argument, NULL, CLI_LONG_ONLY}, {0}};
-    const char *raw = NULL;
-    while (cli_next_option(argc, argv, known, help) != -1)
-        raw = raw_option();
+    static const struct option known[] = {VOLUME_LONG_OPTIONS, {0}};
+    struct volume_options input = {0};
+    for (int option; (option = cli_next_option(argc, argv, known, help)) != -1;)
+        volume_take_option(option, &input);
     if (argc - optind < 2)
         cli_usage_error("deal takes an image and at least one storage folder");
     struct problem problem;
-    struct volume *volume = volume_open(argv[optind], raw, &problem);
+    struct volume *volume = volume_open_with(argv[optind], &input, &problem);
     if (!volume)
         cli_fail("%s", problem.text);
     bool dealt = deal_slices(volume, argv + optind + 1, argc - optind - 1, &problem);
@@ -62,7 +63,7 @@ int main(int argc, char **argv)
     } else {
         struct options options;
         parse_options(argc, argv, &options);
-        run_analysis(&options);
+        (options.cases ? run_study : run_analysis)(&options);
     }
     cli_flush_stdout();
     return 0;

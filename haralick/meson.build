@@ -23,16 +23,19 @@ endforeach
 
 texture_library = static_library('texture',
   'texture/analysis.c', 'texture/band.c', 'texture/collector.c', 'texture/mcc.c', 'texture/quantise.c',
-  'texture/sparse.c', 'texture/sums.c', 'texture/texture.c', 'texture/whole.c',
+  'texture/single.c', 'texture/sparse.c', 'texture/sums.c', 'texture/texture.c', 'texture/whole.c',
   link_with: full_sweeps, c_args: texture_arguments, override_options: texture_options, dependencies: libm)
 
 # All that knows nothing of CAP.
 haralick_library = static_library('haralick',
-  'boxes.c', 'options.c', 'plan.c', 'files/assembly.c', 'files/index.c', 'files/jpeg_series.c',
+  'boxes.c', 'help.c', 'options.c', 'plan.c',
+  'study/case.c', 'study/case_list.c', 'study/labels.c', 'study/resample.c', 'study/table.c',
+  'files/assembly.c', 'files/index.c', 'files/jpeg_series.c',
   'files/reader.c', 'files/results.c', 'files/settings_file.c', 'files/storage.c', 'files/unstitched.c',
-  link_with: texture_library, dependencies: [volumes, libm])
-haralick_plain = declare_dependency(link_with: haralick_library, include_directories: '.', dependencies: [volumes, libm])
+  link_with: texture_library, dependencies: [volumes, libm, jansson, libcsv])
+haralick_plain = declare_dependency(link_with: haralick_library, include_directories: '.',
+  dependencies: [volumes, libm, jansson])
 
-executable('cap-haralick', capc_translate.process('haralick.pc', 'routing.pc', 'filters.pc', 'run.pc'), 'main.c',
+executable('cap-haralick', capc_translate.process('haralick.pc', 'routing.pc', 'filters.pc', 'run.pc', 'study.pc'), 'main.c',
   dependencies: [caprt, haralick_plain], install: true)
 install_subdir('maps', install_dir: get_option('datadir') / 'cap' / 'haralick')

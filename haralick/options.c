@@ -2,52 +2,14 @@
 #include "options.h"
 
 #include "arguments.h"
+#include "files/index.h"
+#include "volume_options.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
-
-const char help[] = "Usage: cap-haralick INPUT -o DIR [OPTION]...\n"
-                    "   or: cap-haralick STORAGE_FOLDER... -o DIR [OPTION]...\n"
-                    "   or: cap-haralick INPUT --window whole [OPTION]...\n"
-                    "   or: cap-haralick deal INPUT STORAGE_FOLDER... [--raw TYPE:X,Y,Z,T]\n"
-                    "   or: cap-haralick stitch UNSTITCHED_DIR -o DIR\n"
-                    "Compute maps of Haralick's texture features for an image of 2 to 4 dimensions.\n"
-                    "\n"
-                    "INPUT is a NIfTI file (.nii, .nii.gz, .hdr), a PNG, raw voxels or a DICOM folder.\n"
-                    "deal spreads its slices over storage folders, which are then read in parallel.\n"
-                    "stitch turns the output of --format unstitched into NIfTI maps.\n"
-                    "\n"
-                    "Files:\n"
-                    "  -o, --output DIR          write DIR/FEATURE.nii and DIR/settings.json\n"
-                    "      --format FORMAT       nifti (default), jpeg or unstitched\n"
-                    "      --raw TYPE:X,Y,Z,T    INPUT has no header, as in int16:256,256,32,32\n"
-                    "      --mask FILE           leave out the voxels that are 0 in FILE\n"
-                    "\n"
-                    "Analysis:\n"
-                    "      --window X,Y,Z,T      the window's extents (default 5 on each axis); one number\n"
-                    "                            serves every axis; whole prints one CSV row for the image\n"
-                    "      --levels N            grey levels, 2 to 256 (default 32)\n"
-                    "      --range LOW,HIGH      the values that the levels span (default: the image's own)\n"
-                    "      --distance N          voxels between the two of a pair, on each axis (default 1)\n"
-                    "      --directions MODE     merge them in one matrix (default), or average their features\n"
-                    "      --features LIST       all, or some of asm, contrast, correlation, variance, idm,\n"
-                    "                            sum_average, sum_variance, sum_entropy, entropy,\n"
-                    "                            difference_variance, difference_entropy, imc1, imc2, mcc\n"
-                    "                            (default asm,correlation,variance,idm)\n"
-                    "\n"
-                    "Execution, which never changes the result:\n"
-                    "      --memory SIZE         the most memory to use (default 512M)\n"
-                    "      --filters KIND        hmp (default), or split into HCC and HPC\n"
-                    "      --matrix FORM         full or sparse (default: the faster; sparse when split)\n"
-                    "      --schedule POLICY     demand (default) or round-robin\n"
-                    "      --read-chunk X,Y,Z,T  voxels that the readers send to one stitcher, with overlap\n"
-                    "      --chunk X,Y,Z,T       voxels that a stitcher sends to one worker, with overlap\n"
-                    "      --cap-help            list the options for threads, processes and hosts\n"
-                    "\n"
-                    "  -h, --help                print this help\n"
-                    "      --version             print the version\n";
+#include <sys/stat.h>
 
 const char *const direction_names[] = {"merge", "average", NULL};
 const char *const format_names[] = {"nifti", "jpeg", "unstitched", NULL};
@@ -63,7 +25,12 @@ enum {
     MASK,
     RANGE,
     FORMAT,
-    RAW,
+    LABEL,
+    CASES,
+    BIN_WIDTH,
+    KEEP,
+    RESAMPLE,
+    FULL_SIZE,
     FILTERS,
     MATRIX,
     SCHEDULE,
@@ -82,7 +49,13 @@ static const struct option known[] = {
     {"mask", required_argument, NULL, MASK},
     {"range", required_argument, NULL, RANGE},
     {"format", required_argument, NULL, FORMAT},
-    {"raw", required_argument, NULL, RAW},
+    VOLUME_LONG_OPTIONS,
+    {"label", required_argument, NULL, LABEL},
+    {"cases", required_argument, NULL, CASES},
+    {"bin-width", required_argument, NULL, BIN_WIDTH},
+    {"keep", required_argument, NULL, KEEP},
+    {"resample", required_argument, NULL, RESAMPLE},
+    {"full-size", no_argument, NULL, FULL_SIZE},
     {"filters", required_argument, NULL, FILTERS},
     {"matrix", required_argument, NULL, MATRIX},
     {"schedule", required_argument, NULL, SCHEDULE},
@@ -92,28 +65,19 @@ static const struct option known[] = {
     {0},
 };
 
-const char *raw_option(void)
-{
-    struct problem problem;
-    if (!volume_check_raw(optarg, &problem))
-        cli_bad_value("%s", problem.text);
-    return optarg;
-}
-
 static unsigned feature_list(void)
 {
-    if (strcasecmp(optarg, "all") == 0)
-        return (1U << FEATURES) - 1;
     unsigned features = 0;
     for (const char *rest = optarg;; rest++) {
         char name[64];
         struct problem problem;
         int length = (int)strcspn(rest, ",");
         snprintf(name, sizeof name, "%.*s", length, rest);
-        int feature = parse_choice(name, feature_names, &problem);
+        int set = parse_choice(name, (const char *const[]){"all", "ibsi", NULL}, &problem);
+        int feature = set < 0 ? parse_choice(name, feature_names, &problem) : 0;
         if (feature < 0)
             cli_bad_value("%s", problem.text);
-        features |= 1U << feature;
+        features |= set < 0 ? 1U << feature : set == 0 ? HARALICK_FEATURES : IBSI_FEATURES;
         if (!*(rest += length))
             return features;
     }
@@ -126,6 +90,31 @@ static struct range range_option(void)
     if (ends[0] >= ends[1])
         cli_bad_value("LOW must be less than HIGH");
     return (struct range){ends[0], ends[1]};
+}
+
+static void spacing_option(double spacing[3])
+{
+    memset(spacing, 0, 3 * sizeof *spacing);
+    if (cli_reals(spacing, 1, 3) == 1)
+        spacing[1] = spacing[2] = spacing[0];
+    if (fmin(spacing[0], fmin(spacing[1], spacing[2])) < 0 || spacing[0] + spacing[1] + spacing[2] == 0)
+        cli_bad_value("a spacing must be more than 0, or 0 for an axis that stays as it is");
+}
+
+static void label_option(struct label *label)
+{
+    struct problem problem;
+    if (label->kind != LABEL_UNSAID)
+        cli_bad_value("it is given twice; --label each measures every label");
+    if (!parse_label(optarg, label, &problem))
+        cli_bad_value("%s", problem.text);
+}
+
+static const char *only_file(const char *earlier)
+{
+    if (earlier)
+        cli_bad_value("it is given twice; list several images and masks in one file, for --cases");
+    return optarg;
 }
 
 static void chunk_option(int64_t size[AXES])
@@ -145,9 +134,15 @@ static void take_option(int option, struct options *options)
     case WINDOW:
         settings->analysis.whole = strcasecmp(optarg, "whole") == 0;
         options->window_axes = settings->analysis.whole ? 0 : cli_integers(1, INT32_MAX, analysis->window, 1, AXES);
+        options->has_window = true;
         break;
     case LEVELS:
-        analysis->levels = (int)cli_integer(2, MOST_LEVELS);
+        settings->binning.levels = analysis->levels = (int)cli_integer(2, MOST_TABLE_LEVELS);
+        options->has_levels = true;
+        break;
+    case BIN_WIDTH:
+        if ((settings->binning.width = cli_real()) <= 0)
+            cli_bad_value("the width must be more than 0");
         break;
     case DISTANCE:
         analysis->distance = (int)cli_integer(1, INT32_MAX);
@@ -159,17 +154,28 @@ static void take_option(int option, struct options *options)
         analysis->average = cli_choice(direction_names);
         break;
     case MASK:
-        options->mask = optarg;
+        options->mask = only_file(options->mask);
         break;
     case RANGE:
-        settings->range = range_option();
-        options->has_range = true;
+        settings->binning.range = range_option();
         break;
     case FORMAT:
         settings->format = (enum format)cli_choice(format_names);
         break;
-    case RAW:
-        options->raw = raw_option();
+    case LABEL:
+        label_option(&options->label);
+        break;
+    case CASES:
+        options->cases = only_file(options->cases);
+        break;
+    case KEEP:
+        settings->selection.keep = range_option();
+        break;
+    case RESAMPLE:
+        spacing_option(settings->spacing);
+        break;
+    case FULL_SIZE:
+        analysis->centred = true;
         break;
     case FILTERS:
         settings->split = cli_choice((const char *const[]){"hmp", "split", NULL});
@@ -188,24 +194,67 @@ static void take_option(int option, struct options *options)
     }
 }
 
+// A storage folder may be on another host, and so be missing or empty here.
+static bool is_an_image(const char *path)
+{
+    struct problem problem;
+    struct stat status;
+    if (stat(path, &status) != 0 || has_index(path, STORAGE_KIND))
+        return false;
+    struct volume *volume = S_ISDIR(status.st_mode) ? volume_open(path, NULL, &problem) : NULL;
+    volume_close(volume);
+    return volume || !S_ISDIR(status.st_mode);
+}
+
+static void check_inputs(const struct options *options)
+{
+    if (options->cases && (options->input_count || options->mask))
+        cli_usage_error("--cases lists the images and masks, so name no others");
+    if (!options->cases && !options->input_count)
+        cli_usage_error("name an image to analyse");
+    for (int k = 0; options->input_count > 1 && k < options->input_count; k++)
+        if (*options->input.raw || is_an_image(options->inputs[k]))
+            cli_usage_error("%s is no storage folder: name one image, or list several in a file for --cases",
+                            options->inputs[k]);
+    if (options->label.kind != LABEL_UNSAID && !options->mask && !options->cases)
+        cli_usage_error("--label chooses among the values of a --mask");
+}
+
+static void check_analysis(const struct options *options)
+{
+    const struct settings *settings = &options->settings;
+    const struct analysis *analysis = &settings->analysis;
+    if (!analysis->whole && (options->cases || options->label.kind == LABEL_EACH))
+        cli_usage_error("%s gives a table, so the window must be whole", options->cases ? "--cases" : "--label each");
+    if (options->output ? !*options->output : !analysis->whole)
+        cli_usage_error("name a folder for the maps with -o DIR");
+    if (analysis->whole && (settings->format != FORMAT_NIFTI || analysis->centred))
+        cli_usage_error("--window whole gives a table, so it takes no %s",
+                        analysis->centred ? "--full-size" : "--format");
+    if (options->has_levels && settings->binning.width)
+        cli_usage_error("give either --levels or --bin-width");
+    if (!analysis->whole && analysis->levels > MOST_LEVELS)
+        cli_usage_error("--levels: a sliding window has at most %d", MOST_LEVELS);
+}
+
 void parse_options(int argc, char **argv, struct options *options)
 {
+    enum { LEVEL_COUNT = 32 };
     unsigned features = 1U << ASM | 1U << CORRELATION | 1U << VARIANCE | 1U << IDM;
-    *options = (struct options){.settings = {.analysis = {.levels = 32, .distance = 1, .features = features},
+    *options = (struct options){.settings = {.analysis = {.levels = LEVEL_COUNT, .distance = 1, .features = features},
+                                             .binning = {EMPTY_RANGE, .levels = LEVEL_COUNT},
+                                             .selection.keep = {-INFINITY, INFINITY},
                                              .form = MATRIX_AUTOMATIC,
                                              .memory = 512 << 20}};
     for (int option; (option = cli_next_option(argc, argv, known, help)) != -1;)
-        take_option(option, options);
+        if (!volume_take_option(option, &options->input))
+            take_option(option, options);
     options->inputs = argv + optind;
     options->input_count = argc - optind;
-    if (!options->input_count)
-        cli_usage_error("name an image to analyse");
-    if (options->output ? !*options->output : !options->settings.analysis.whole)
-        cli_usage_error("name a folder for the maps with -o DIR");
-    if (options->settings.analysis.whole && options->settings.format != FORMAT_NIFTI)
-        cli_usage_error("--window whole gives one CSV row, so it takes no --format");
-    if (options->raw && options->input_count > 1)
-        cli_usage_error("--raw describes a single file");
+    if (!options->has_window)
+        options->settings.analysis.whole = options->cases || options->label.kind == LABEL_EACH;
+    check_inputs(options);
+    check_analysis(options);
 }
 
 static void note_window(const char *reason, const struct analysis *analysis, const struct volume_info *image)

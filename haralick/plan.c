@@ -7,7 +7,6 @@
 
 enum {
     MIB = 1 << 20,
-    FIXED_BYTES = 18 * MIB, // the program, its libraries and the runtime
     THREAD_BYTES = MIB / 2, // a stack, and a reader's buffers
     VECTOR_WINDOWS = 16,    // the full sweep takes this many along x at once
     BLOCK_WIDTH = 2048,     // rows of this many windows are long enough to read and write well
@@ -17,6 +16,51 @@ enum {
 struct threads {
     int readers, workers;
 };
+
+bool choose_bins(struct settings *settings, struct range found, struct problem *problem)
+{
+    struct binning *binning = &settings->binning;
+    bool given = binning->range.low <= binning->range.high;
+    double width = binning->width, keep = settings->selection.keep.low;
+    if (!given)
+        binning->range = found;
+    if (!width)
+        return true;
+    if (!given)
+        binning->range.low = isfinite(keep) ? keep : floor(found.low / width) * width;
+    double span = fmax(fmin(found.high, binning->range.high) - binning->range.low, 0), levels = floor(span / width) + 1;
+    int most = settings->analysis.whole ? MOST_TABLE_LEVELS : MOST_LEVELS;
+    if (!(levels <= most) || !isfinite(binning->range.low))
+        return problem_set(problem,
+                           "--bin-width %g gives %.0f levels from %g to %g, and the most is %d: widen the bins, "
+                           "or leave values out with --keep",
+                           width, levels, binning->range.low, binning->range.low + span, most);
+    settings->analysis.levels = binning->levels = (int)levels;
+    return true;
+}
+
+int64_t block_count(const struct plan *plan)
+{
+    return box_count(plan->active.size, plan->block);
+}
+
+struct volume_box nth_block(const struct plan *plan, int64_t nth)
+{
+    return nth_box(&plan->active, plan->block, nth);
+}
+
+const int64_t *map_size(const struct plan *plan)
+{
+    return plan->settings.analysis.centred ? plan->size : plan->grid;
+}
+
+struct volume_box place_in_map(const struct plan *plan, const struct volume_box *windows)
+{
+    struct volume_box box = *windows;
+    for (int axis = 0; axis < AXES && plan->settings.analysis.centred; axis++)
+        box.start[axis] += window_centre(&plan->settings.analysis, axis);
+    return box;
+}
 
 struct volume_box voxels_under(const struct plan *plan, const struct volume_box *windows)
 {
@@ -33,7 +77,8 @@ struct plan survey_plan(const struct plan *plan)
         survey.grid[axis] = plan->size[axis];
         survey.overlap[axis] = 0;
     }
-    contiguous_step(plan->size, 4 << 20, survey.block);
+    survey.active = plan->region;
+    contiguous_step(plan->region.size, 4 << 20, survey.block);
     return survey;
 }
 
@@ -66,11 +111,12 @@ static double memory_needed(const struct plan *plan, struct threads threads)
     double chunk = level_bytes(plan, plan->chunk) + result_bytes(plan, plan->chunk) +
                    3 * packed_bytes_per_window(settings) * (double)volume_of(plan->chunk);
     double chunks = (double)smaller(plan->chunks_in_flight, box_count(plan->block, plan->chunk));
-    double blocks = (double)smaller(plan->blocks_in_flight, box_count(plan->grid, plan->block));
-    double working = settings->analysis.whole ? result_bytes(plan, plan->grid) + 2 * MIB
+    double blocks = (double)smaller(plan->blocks_in_flight, block_count(plan));
+    double working = settings->analysis.whole ? result_bytes(plan, plan->grid) + 2 * MIB +
+                                                    48 * (double)triangle_cells(settings->analysis.levels)
                                               : fmin(blocks * chunks, threads.workers * (1 + settings->split)) *
                                                     (double)texture_working_bytes(&settings->analysis, plan->chunk);
-    return FIXED_BYTES + (double)THREAD_BYTES * (threads.readers + threads.workers) +
+    return PROGRAM_BYTES + (double)THREAD_BYTES * (threads.readers + threads.workers) +
            (double)plan->scratch_bytes * threads.workers + working + blocks * (block + chunks * chunk);
 }
 
@@ -118,7 +164,8 @@ static double best_chunk_windows(const struct plan *plan, int workers)
         windows /= 4;
     if (packed > 0)
         windows = fmin(windows, 4 * MIB / packed);
-    return fmin(windows, fmax(1024, (double)volume_of(plan->grid) / (16.0 * workers)));
+    double fewest = analysis->whole ? fmax(1 << 15, (double)whole_counts_length(analysis)) : 1024;
+    return fmin(windows, fmax(fewest, (double)volume_of(plan->active.size) / (16.0 * workers)));
 }
 
 // A block is a row of chunks along x, unless the user sized it.
@@ -128,7 +175,7 @@ static void fit_block(struct plan *plan, int64_t width)
         return;
     for (int axis = 0; axis < AXES; axis++)
         plan->block[axis] = plan->chunk[axis];
-    plan->block[0] = smaller(plan->grid[0], plan->chunk[0] * larger(1, width / plan->chunk[0]));
+    plan->block[0] = smaller(plan->active.size[0], plan->chunk[0] * larger(1, width / plan->chunk[0]));
 }
 
 // Turns a size in voxels into one in windows, no larger than `most`.
@@ -150,7 +197,7 @@ static void fit_scratch(struct plan *plan, int workers)
 {
     const struct settings *settings = &plan->settings;
     bool unused = settings->analysis.whole || (settings->form == MATRIX_SPARSE && !settings->split);
-    int64_t share = larger(0, settings->memory - FIXED_BYTES) / 3 / workers;
+    int64_t share = larger(0, settings->memory - PROGRAM_BYTES) / 3 / workers;
     plan->scratch_bytes = unused ? 0 : smaller(share, texture_scratch_bytes(&settings->analysis, plan->chunk));
 }
 
@@ -200,17 +247,33 @@ static bool fit_in_memory(struct plan *plan, struct threads threads, int64_t wid
     return *needed <= (double)settings->memory && volume_of(plan->chunk) <= UINT32_MAX;
 }
 
-bool make_plan(const struct settings *settings, const int64_t size[AXES], int readers, int workers, struct plan *plan,
-               struct problem *problem)
+// The windows that reach into the region, or whose centres lie in it; at least one.
+static void find_active(struct plan *plan, int axis)
 {
-    struct plan asked = {.settings = *settings};
+    const struct analysis *analysis = &plan->settings.analysis;
+    int64_t first = plan->region.start[axis], end = first + plan->region.size[axis];
+    if (analysis->centred) {
+        first -= window_centre(analysis, axis);
+        end -= window_centre(analysis, axis);
+    } else if (!analysis->whole) {
+        first -= plan->overlap[axis];
+    }
+    first = plan->active.start[axis] = smaller(larger(first, 0), plan->grid[axis] - 1);
+    plan->active.size[axis] = larger(smaller(end, plan->grid[axis]) - first, 1);
+}
+
+bool make_plan(const struct settings *settings, const int64_t size[AXES], const struct volume_box *region, int readers,
+               int workers, struct plan *plan, struct problem *problem)
+{
+    struct plan asked = {.settings = *settings, .region = *region};
     for (int axis = 0; axis < AXES; axis++) {
         int64_t reach = settings->analysis.distance < size[axis] ? settings->analysis.distance : 0;
         asked.size[axis] = size[axis];
         asked.overlap[axis] = settings->analysis.whole ? reach : settings->analysis.window[axis] - 1;
         asked.grid[axis] = size[axis] - (settings->analysis.whole ? 0 : asked.overlap[axis]);
+        find_active(&asked, axis);
     }
-    if (!take_size(&asked, "--read-chunk", settings->read_chunk, asked.grid, asked.block, problem) ||
+    if (!take_size(&asked, "--read-chunk", settings->read_chunk, asked.active.size, asked.block, problem) ||
         !take_size(&asked, "--chunk", settings->chunk, asked.block, asked.chunk, problem))
         return false;
 

@@ -5,9 +5,10 @@
 // image, the grid is the voxels themselves, and the overlap is the distance.
 #pragma once
 
-#include "boxes.h"
-#include "texture/quantise.h"
+#include "study/selection.h"
 #include "texture/texture.h"
+
+enum { PROGRAM_BYTES = 18 << 20 }; // the program, its libraries and the runtime
 
 enum format { FORMAT_NIFTI, FORMAT_JPEG, FORMAT_UNSTITCHED };
 
@@ -19,13 +20,16 @@ struct settings {
     enum format format;
     int64_t memory;
     int64_t read_chunk[AXES], chunk[AXES]; // in voxels; zeros leave the choice to the plan
-    struct range range;
+    double spacing[3];                     // to resample to; 0 leaves an axis alone
+    struct selection selection;
+    struct binning binning; // its range is empty until the user or a survey gives it
 };
 
 // Plain data, which travels in every token.
 struct plan {
     struct settings settings;
     int64_t size[AXES], grid[AXES], overlap[AXES];
+    struct volume_box region, active;       // the voxels that may count, and the part of the grid that needs them
     int64_t block[AXES], chunk[AXES];       // in windows
     int blocks_in_flight, chunks_in_flight; // the latter for each block
     int64_t scratch_bytes;
@@ -33,8 +37,18 @@ struct plan {
 };
 
 // `workers` is the number of threads that count matrices.
-bool make_plan(const struct settings *settings, const int64_t size[AXES], int readers, int workers, struct plan *plan,
-               struct problem *problem);
+bool make_plan(const struct settings *settings, const int64_t size[AXES], const struct volume_box *region, int readers,
+               int workers, struct plan *plan, struct problem *problem);
+
+// Completes the binning, now that the range of the values is known.
+bool choose_bins(struct settings *settings, struct range found, struct problem *problem);
+
+int64_t block_count(const struct plan *plan);
+struct volume_box nth_block(const struct plan *plan, int64_t nth);
+
+// A map's size, and where a box of the grid lies in it.
+const int64_t *map_size(const struct plan *plan);
+struct volume_box place_in_map(const struct plan *plan, const struct volume_box *windows);
 
 // The voxels that a box of the grid needs.
 struct volume_box voxels_under(const struct plan *plan, const struct volume_box *windows);

@@ -5,3 +5,4 @@
 
 // Ends the program with a message if anything fails.
 void run_analysis(struct options *options);
+void run_study(struct options *options);

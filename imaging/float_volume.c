@@ -2,7 +2,7 @@
 #include "float_volume.h"
 
 #include "box_runs.h"
-#include "output.h"
+#include "file_io.h"
 #include "volume_internal.h"
 
 #include <errno.h>
@@ -15,6 +15,7 @@ struct float_volume {
     struct output *output;
     uint8_t header[MOST_NIFTI_HEADER_BYTES];
     size_t header_bytes;
+    int64_t voxels;
 };
 
 bool write_at(int descriptor, const void *bytes, size_t count, int64_t offset, struct problem *problem)
@@ -52,11 +53,26 @@ struct float_volume *float_volume_create(const char *path, const struct volume_i
     floats.slope = 1;
     floats.intercept = 0;
     volume->header_bytes = make_nifti_header(&floats, description ? description : "", false, volume->header);
-    int64_t bytes = (int64_t)(volume->header_bytes + volume_voxel_count(info) * sizeof(float));
+    volume->voxels = volume_voxel_count(info);
+    int64_t bytes = (int64_t)(volume->header_bytes + volume->voxels * sizeof(float));
     if ((volume->output = output_open(path, problem)) && reserve(volume->output, bytes, path, problem))
         return volume;
     float_volume_abandon(volume);
     return NULL;
+}
+
+bool float_volume_fill(struct float_volume *volume, float value, struct problem *problem)
+{
+    float values[1 << 15];
+    const int64_t most = sizeof values / sizeof *values;
+    for (int64_t k = 0; k < most; k++)
+        values[k] = value;
+    for (int64_t done = 0; done < volume->voxels; done += most)
+        if (!write_all_at(fileno(output_stream(volume->output)), float_volume_temporary_path(volume), values,
+                          MIN(most, volume->voxels - done) * sizeof *values,
+                          (int64_t)(volume->header_bytes + done * sizeof *values), problem))
+            return false;
+    return true;
 }
 
 const char *float_volume_temporary_path(const struct float_volume *volume)

@@ -11,6 +11,8 @@ struct float_volume;
 struct float_volume *float_volume_create(const char *path, const struct volume_info *info, const char *description,
                                          struct problem *problem);
 
+bool float_volume_fill(struct float_volume *volume, float value, struct problem *problem);
+
 // The absolute path that writers open, with O_WRONLY.
 const char *float_volume_temporary_path(const struct float_volume *volume);
 

@@ -19,6 +19,7 @@ static bool write_block(const struct plan *plan, const struct destination *desti
                         const float *maps, struct problem *problem)
 {
     const struct analysis *analysis = &plan->settings.analysis;
+    struct volume_box box = place_in_map(plan, block);
     char shown[PATH_MAX];
     for (int nth = 0; nth < feature_count(analysis); nth++) {
         if (!format_path(shown, problem, "%s/%s.nii", destination->folder, feature_names[nth_feature(analysis, nth)]))
@@ -26,7 +27,7 @@ static bool write_block(const struct plan *plan, const struct destination *desti
         int file = open(destination->maps[nth], O_WRONLY | O_CLOEXEC);
         if (file < 0)
             return file_problem(problem, destination->maps[nth]);
-        bool written = float_volume_write(file, plan->grid, block, maps + nth * volume_of(block->size), problem) ||
+        bool written = float_volume_write(file, map_size(plan), &box, maps + nth * volume_of(block->size), problem) ||
                        problem_set(problem, "%s: %s", shown, problem->text);
         if (!close_written(file, shown, written, problem))
             return false;

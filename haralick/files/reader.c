@@ -2,6 +2,7 @@
 #include "reader.h"
 
 #include "file_io.h"
+#include "study/resample.h"
 
 #include <stdlib.h>
 
@@ -19,13 +20,23 @@ static struct volume *open_source(const struct source *source, struct problem *p
     return volume_open(source->path, *source->raw ? source->raw : NULL, problem);
 }
 
-struct reader *reader_open(const struct source *image, bool stored, int nth, int count, struct problem *problem)
+struct reader *reader_of(struct volume *image, struct volume *mask, struct problem *problem)
 {
     struct reader *reader = calloc(1, sizeof *reader);
     if (!reader) {
         out_of_memory(problem);
         return NULL;
     }
+    reader->volume = image;
+    reader->mask = mask;
+    return reader;
+}
+
+struct reader *reader_open(const struct source *image, bool stored, int nth, int count, struct problem *problem)
+{
+    struct reader *reader = reader_of(NULL, NULL, problem);
+    if (!reader)
+        return NULL;
     reader->nth = nth;
     reader->count = count;
     if (stored ? !!(reader->storage = storage_open(image->path, problem))
@@ -68,51 +79,70 @@ bool reader_owns(const struct reader *reader, const struct volume_box *slice, in
     return reader->storage ? holds(reader->storage->held, number) : (number + block) % reader->count == reader->nth;
 }
 
-// Fills reader->values, with NaN where the mask leaves a voxel out.
-static bool read_values(struct reader *reader, struct volume_box box, struct problem *problem)
+static bool read_image(struct reader *reader, const struct volume_box *box, const struct resampling *resampling,
+                       struct problem *problem)
 {
-    size_t count = volume_of(box.size);
-    if (!(reader->storage ? storage_read(reader->storage, &box, reader->spare, problem)
-                          : volume_read(reader->volume, &box, reader->spare, problem)))
+    if (resampling->wanted)
+        return read_resampled(reader->volume, resampling, NULL, box, reader->values, problem);
+    if (!(reader->storage ? storage_read(reader->storage, box, reader->spare, problem)
+                          : volume_read(reader->volume, box, reader->spare, problem)))
         return false;
-    voxels_to_values(image_info(reader), reader->spare, count, reader->values);
-    if (!reader->mask)
-        return true;
-    if (volume_info(reader->mask)->size[3] == 1)
-        box.start[3] = 0;
-    if (!volume_read_values(reader->mask, &box, reader->spare, problem))
-        return false;
-    apply_mask(reader->values, reader->spare, count);
+    voxels_to_values(image_info(reader), reader->spare, volume_of(box->size), reader->values);
     return true;
 }
 
-// Quantises the slice into `levels` over `*range`, or without `levels` widens that range.
-static bool scan(struct reader *reader, const struct volume_box *slice, struct range *range, int level_count,
-                 level_t *levels, struct problem *problem)
+static bool apply_mask(struct reader *reader, struct volume_box box, const struct selection *selection,
+                       struct problem *problem)
+{
+    const struct resampling *resampling = &selection->resampling;
+    if (volume_info(reader->mask)->size[3] == 1)
+        box.start[3] = 0;
+    if (!(resampling->wanted ? read_resampled(reader->mask, resampling, &selection->label, &box, reader->spare, problem)
+                             : volume_read_values(reader->mask, &box, reader->spare, problem)))
+        return false;
+    const struct label label = resampling->wanted ? (struct label){LABEL_ONE, 1} : selection->label;
+    for (int64_t k = 0, count = volume_of(box.size); k < count; k++)
+        reader->values[k] = has_label(reader->spare[k], label) ? reader->values[k] : NAN;
+    return true;
+}
+
+// Fills reader->values, with NaN for the voxels that are left out.
+static bool read_values(struct reader *reader, const struct volume_box *box, const struct selection *selection,
+                        struct problem *problem)
+{
+    if (!read_image(reader, box, &selection->resampling, problem))
+        return false;
+    const struct range keep = selection->keep;
+    for (int64_t k = 0, count = isfinite(keep.low) ? volume_of(box->size) : 0; k < count; k++)
+        reader->values[k] = reader->values[k] >= keep.low && reader->values[k] <= keep.high ? reader->values[k] : NAN;
+    return !reader->mask || apply_mask(reader, *box, selection, problem);
+}
+
+bool reader_measure(struct reader *reader, const struct volume_box *slice, const struct selection *selection,
+                    struct survey *survey, struct problem *problem)
 {
     int64_t step[AXES];
     contiguous_step(slice->size, BUFFER_VOXELS, step);
-    for (int64_t k = 0, done = 0; k < box_count(slice->size, step); k++) {
+    for (int64_t k = 0; k < box_count(slice->size, step); k++) {
         struct volume_box part = nth_box(slice, step, k);
-        if (!read_values(reader, part, problem))
+        if (!read_values(reader, &part, selection, problem))
             return false;
-        if (levels)
-            quantise(reader->values, volume_of(part.size), *range, level_count, levels + done);
-        else
-            *range = join_ranges(*range, range_of_values(reader->values, volume_of(part.size)));
-        done += volume_of(part.size);
+        survey_values(reader->values, volume_of(part.size), survey);
     }
     return true;
-}
-
-bool reader_measure(struct reader *reader, const struct volume_box *slice, struct range *range, struct problem *problem)
-{
-    return scan(reader, slice, range, 0, NULL, problem);
 }
 
 bool reader_levels(struct reader *reader, const struct volume_box *slice, const struct settings *settings,
                    level_t *levels, struct problem *problem)
 {
-    struct range range = settings->range;
-    return scan(reader, slice, &range, settings->analysis.levels, levels, problem);
+    int64_t step[AXES];
+    contiguous_step(slice->size, BUFFER_VOXELS, step);
+    for (int64_t k = 0; k < box_count(slice->size, step); k++) {
+        struct volume_box part = nth_box(slice, step, k);
+        if (!read_values(reader, &part, &settings->selection, problem))
+            return false;
+        quantise(reader->values, volume_of(part.size), &settings->binning, levels);
+        levels += volume_of(part.size);
+    }
+    return true;
 }

@@ -16,6 +16,10 @@ struct reader;
 // Reader `nth` of `count` opens `image`, which is its own storage folder if `stored`.
 struct reader *reader_open(const struct source *image, bool stored, int nth, int count, struct problem *problem);
 void reader_close(struct reader *reader);
+
+// A reader of volumes that stay the caller's, who frees it. `mask` may be NULL.
+struct reader *reader_of(struct volume *image, struct volume *mask, struct problem *problem);
+
 bool reader_set_mask(struct reader *reader, const struct source *mask, struct problem *problem);
 
 // NULL for a share of one file.
@@ -24,8 +28,8 @@ const struct storage *reader_storage(const struct reader *reader);
 // The readers of one file take turns by slice and by block, so that they share a single slice too.
 bool reader_owns(const struct reader *reader, const struct volume_box *slice, int64_t block);
 
-// Both take a box of one slice.
-bool reader_measure(struct reader *reader, const struct volume_box *slice, struct range *range,
-                    struct problem *problem);
+// Both take a box of one slice, on the grid of the analysis.
+bool reader_measure(struct reader *reader, const struct volume_box *slice, const struct selection *selection,
+                    struct survey *survey, struct problem *problem);
 bool reader_levels(struct reader *reader, const struct volume_box *slice, const struct settings *settings,
                    level_t *levels, struct problem *problem);

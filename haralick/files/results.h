@@ -4,6 +4,7 @@
 #include "destination.h"
 #include "index.h"
 #include "options.h"
+#include "study/case.h"
 
 struct results {
     const struct options *options;
@@ -17,12 +18,12 @@ struct results {
 bool results_begin(struct results *results, const struct options *options, const struct plan *plan,
                    const struct volume_info *image, struct problem *problem);
 
+// Writes NaN where no window is worked out.
+bool results_blank(struct results *results, struct problem *problem);
+
 // For JPEG: makes the maps readable in the staging folder, for the JIWs.
 bool results_stage_maps(struct results *results, struct problem *problem);
 
 // `ranges` are the maps' for JPEG, and `parts` is the number of USOs.
-bool results_commit(struct results *results, const struct range *ranges, int parts, struct problem *problem);
-
-// Prints the features of a whole image as CSV, and saves them too if there is an output folder.
-bool report_whole(const struct options *options, const struct plan *plan, const double *values,
-                  struct problem *problem);
+bool results_commit(struct results *results, const struct row *found, const struct range *ranges, int parts,
+                    struct problem *problem);

@@ -1,105 +1,107 @@
-// Writes settings.json.
 #include "settings_file.h"
 
 #include "file_io.h"
-#include "output.h"
+#include "text.h"
 
-#include <inttypes.h>
+#include <stdlib.h>
 
-// The length of the UTF-8 character at `text`, or 0 if there is none.
-static int character_length(const unsigned char *text)
+static json_t *text_or_null(const char *bytes)
 {
-    int length = *text < 0x80 ? 1 : *text < 0xc2 ? 0 : *text < 0xe0 ? 2 : *text < 0xf0 ? 3 : *text < 0xf5 ? 4 : 0;
-    // Narrower limits on the second byte rule out overlong forms, surrogates and what lies beyond Unicode.
-    int least = *text == 0xe0 ? 0xa0 : *text == 0xf0 ? 0x90 : 0x80;
-    int most = *text == 0xed ? 0x9f : *text == 0xf4 ? 0x8f : 0xbf;
-    for (int k = 1; k < length; k++, least = 0x80, most = 0xbf)
-        if (text[k] < least || text[k] > most)
-            return 0;
-    return length;
+    char *text = bytes && *bytes ? as_utf8(bytes) : NULL;
+    json_t *value = text ? json_string(text) : json_null();
+    free(text);
+    return value;
 }
 
-static void print_string(FILE *file, const char *string)
+static json_t *range_or_null(struct range range)
 {
-    if (!string) {
-        fputs("null", file);
-        return;
-    }
-    fputc('"', file);
-    for (const unsigned char *text = (const unsigned char *)string; *text;) {
-        int length = character_length(text);
-        if (*text == '"' || *text == '\\')
-            fprintf(file, "\\%c", *text);
-        else if (*text < ' ' || !length)
-            fprintf(file, "\\u%04x", length ? *text : 0xfffd);
-        else
-            fwrite(text, 1, length, file);
-        text += length ? length : 1;
-    }
-    fputc('"', file);
+    return isfinite(range.low) ? json_pack("[ff]", range.low, range.high) : json_null();
 }
 
-static void print_size(FILE *file, const char *key, const int64_t size[AXES])
+static json_t *size_json(const int64_t size[AXES])
 {
-    fprintf(file, ",\n  \"%s\": [%" PRId64 ", %" PRId64 ", %" PRId64 ", %" PRId64 "]", key, size[0], size[1], size[2],
-            size[3]);
+    return json_pack("[IIII]", (json_int_t)size[0], (json_int_t)size[1], (json_int_t)size[2], (json_int_t)size[3]);
 }
 
-static void print_range(FILE *file, struct range range)
+static json_t *label_json(struct label label)
 {
-    if (range.low <= range.high)
-        fprintf(file, "[%.17g, %.17g]", range.low, range.high);
-    else
-        fputs("null", file);
+    char text[32];
+    if (label.kind != LABEL_ONE)
+        return text_or_null(label_text(label, text));
+    bool whole = fabs(label.value) < 0x1p53 && label.value == floor(label.value);
+    return whole ? json_integer((json_int_t)label.value) : json_real(label.value);
 }
 
-static void print_inputs(FILE *file, const struct options *options)
+json_t *row_settings(const char *name, const struct row *row)
 {
-    fputs(",\n  \"input\": [", file);
-    for (int k = 0; k < options->input_count; k++) {
-        fputs(k ? ", " : "", file);
-        print_string(file, options->inputs[k]);
-    }
-    fputs("],\n  \"raw\": ", file);
-    print_string(file, options->raw);
-    fputs(",\n  \"mask\": ", file);
-    print_string(file, options->mask);
+    const double *spacing = row->spacing;
+    return json_pack("{so* so s[ffff] si so}", "case", name ? text_or_null(name) : NULL, "label",
+                     label_json(row->label), "spacing", spacing[0], spacing[1], spacing[2], spacing[3], "levels",
+                     row->binning.levels, "range", range_or_null(row->binning.range));
 }
 
-static void print_features(FILE *file, const struct analysis *analysis, const struct range *jpeg_ranges)
+json_t *jpeg_settings(const struct analysis *analysis, const struct range *ranges)
 {
-    fputs(",\n  \"features\": [", file);
+    json_t *each = json_object();
     for (int nth = 0; nth < feature_count(analysis); nth++)
-        fprintf(file, "%s\"%s\"", nth ? ", " : "", feature_names[nth_feature(analysis, nth)]);
-    fputs("]", file);
-    if (!jpeg_ranges)
-        return;
-    fputs(",\n  \"black_and_white\": {", file);
-    for (int nth = 0; nth < feature_count(analysis); nth++) {
-        fprintf(file, "%s\n    \"%s\": ", nth ? "," : "", feature_names[nth_feature(analysis, nth)]);
-        print_range(file, jpeg_ranges[nth]);
-    }
-    fputs("\n  }", file);
+        json_object_set_new(each, feature_names[nth_feature(analysis, nth)], range_or_null(ranges[nth]));
+    return each;
 }
 
-bool write_settings(const struct options *options, const struct plan *plan, const struct range *jpeg_ranges,
-                    struct problem *problem)
+static json_t *chosen_settings(const struct options *options, const struct plan *plan)
 {
-    struct output *output = output_in(options->output, SETTINGS_NAME, problem);
-    if (!output)
-        return false;
-    const struct settings *settings = &plan->settings;
+    const struct settings *settings = &options->settings;
     const struct analysis *analysis = &settings->analysis;
-    FILE *file = output_stream(output);
-    fputs("{\n  \"settings_version\": 1,\n  \"program\": \"cap-haralick " PROJECT_VERSION "\"", file);
-    print_inputs(file, options);
-    print_size(file, "size", plan->size);
-    print_size(file, "window", analysis->window);
-    fprintf(file, ",\n  \"levels\": %d,\n  \"range\": ", analysis->levels);
-    print_range(file, settings->range);
-    fprintf(file, ",\n  \"distance\": %d,\n  \"directions\": \"%s\",\n  \"format\": \"%s\"", analysis->distance,
-            direction_names[analysis->average], settings->analysis.whole ? "csv" : format_names[settings->format]);
-    print_features(file, analysis, jpeg_ranges);
-    fputs("\n}\n", file);
-    return output_commit(output, problem);
+    const double *spacing = settings->spacing, width = settings->binning.width;
+    json_t *inputs = json_array(), *features = json_array();
+    for (int k = 0; k < options->input_count; k++)
+        json_array_append_new(inputs, text_or_null(options->inputs[k]));
+    for (int nth = 0; nth < feature_count(analysis); nth++)
+        json_array_append_new(features, json_string(feature_names[nth_feature(analysis, nth)]));
+    const struct {
+        const char *key;
+        json_t *value;
+    } members[] = {
+        {"settings_version", json_integer(1)},
+        {"program", json_string("cap-haralick " PROJECT_VERSION)},
+        {"input", inputs},
+        {"cases", text_or_null(options->cases)},
+        {"raw", text_or_null(options->input.raw)},
+        {"series", text_or_null(options->input.series)},
+        {"stack", json_boolean(options->input.stack)},
+        {"deep_colour", json_string(options->input.deep_colour == DEEP_COLOUR_8_BIT ? "8-bit" : "luma")},
+        {"mask", text_or_null(options->mask)},
+        {"label", label_json(options->label)},
+        {"resample",
+         spacing[0] || spacing[1] || spacing[2] ? json_pack("[fff]", spacing[0], spacing[1], spacing[2]) : json_null()},
+        {"keep", range_or_null(settings->selection.keep)},
+        {"size", plan ? size_json(plan->size) : json_null()},
+        {"window", plan ? size_json(analysis->window) : json_null()},
+        {"full_size", json_boolean(analysis->centred)},
+        {"bin_width", width ? json_real(width) : json_null()},
+        {"levels", width ? json_null() : json_integer(analysis->levels)},
+        {"range", range_or_null(settings->binning.range)},
+        {"distance", json_integer(analysis->distance)},
+        {"directions", json_string(direction_names[analysis->average])},
+        {"format", json_string(analysis->whole ? "csv" : format_names[settings->format])},
+        {"features", features},
+    };
+    json_t *all = json_object();
+    for (size_t k = 0; k < sizeof members / sizeof *members; k++)
+        json_object_set_new(all, members[k].key, members[k].value);
+    return all;
+}
+
+bool write_settings(const struct options *options, const struct plan *plan, json_t *found, struct problem *problem)
+{
+    json_t *all = chosen_settings(options, plan);
+    struct output *output = json_object_update(all, found) == 0 || out_of_memory(problem)
+                                ? output_in(options->output, SETTINGS_NAME, problem)
+                                : NULL;
+    if (output) {
+        json_dumpf(all, output_stream(output), JSON_INDENT(2));
+        fputc('\n', output_stream(output));
+    }
+    json_decref(all);
+    return output && output_commit(output, problem);
 }

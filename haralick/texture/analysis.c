@@ -18,6 +18,18 @@ const char *const feature_names[FEATURES + 1] = {
     [IMC1] = "imc1",
     [IMC2] = "imc2",
     [MCC] = "mcc",
+    [JOINT_MAXIMUM] = "joint_maximum",
+    [JOINT_AVERAGE] = "joint_average",
+    [DIFFERENCE_AVERAGE] = "difference_average",
+    [DISSIMILARITY] = "dissimilarity",
+    [ID] = "id",
+    [IDN] = "idn",
+    [IDMN] = "idmn",
+    [INVERSE_VARIANCE] = "inverse_variance",
+    [AUTOCORRELATION] = "autocorrelation",
+    [CLUSTER_TENDENCY] = "cluster_tendency",
+    [CLUSTER_SHADE] = "cluster_shade",
+    [CLUSTER_PROMINENCE] = "cluster_prominence",
 };
 
 enum feature nth_feature(const struct analysis *analysis, int nth)

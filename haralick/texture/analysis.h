@@ -2,9 +2,15 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
-enum { AXES = 4, MOST_LEVELS = 256, MOST_DIRECTIONS = 40 };
+enum {
+    AXES = 4,
+    MOST_DIRECTIONS = 40,
+    MOST_LEVELS = 256,        // of a sliding window, whose packed matrices keep a level in a byte
+    MOST_TABLE_LEVELS = 1024, // of a whole image, where 13 matrices then take 55 MB
+};
 
 // A voxel's grey level is 1 to `levels`, or MASKED.
 typedef uint16_t level_t;
@@ -28,8 +34,24 @@ enum feature {
     IMC1,
     IMC2,
     MCC,
+    JOINT_MAXIMUM,
+    JOINT_AVERAGE,
+    DIFFERENCE_AVERAGE,
+    DISSIMILARITY,
+    ID,
+    IDN,
+    IDMN,
+    INVERSE_VARIANCE,
+    AUTOCORRELATION,
+    CLUSTER_TENDENCY,
+    CLUSTER_SHADE,
+    CLUSTER_PROMINENCE,
     FEATURES
 };
+
+// Sets of features. IBSI has all but one of Haralick's.
+#define HARALICK_FEATURES ((2U << MCC) - 1)
+#define IBSI_FEATURES ((1U << FEATURES) - 1 - (1U << MCC))
 
 // Ends with NULL.
 extern const char *const feature_names[FEATURES + 1];
@@ -41,6 +63,7 @@ struct analysis {
     unsigned features; // bit f for feature f; results come in that order
     bool average;      // one matrix for each direction, instead of one for all
     bool whole;        // the window is the whole image
+    bool centred;      // a window belongs to its centre voxel, and is NaN if that is masked
 };
 
 // A pair of voxels spans a box, and `reach` leads from its lowest corner to its highest.
@@ -82,6 +105,17 @@ static inline int64_t larger(int64_t a, int64_t b)
 static inline int64_t divide_up(int64_t amount, int64_t step)
 {
     return (amount + step - 1) / step;
+}
+
+static inline size_t triangle_cells(int levels)
+{
+    return (size_t)levels * (levels + 1) / 2;
+}
+
+// Of an even window, the earlier of the two middle voxels.
+static inline int64_t window_centre(const struct analysis *analysis, int axis)
+{
+    return (analysis->window[axis] - 1) / 2;
 }
 
 // The feature whose map is the `nth` of the results.

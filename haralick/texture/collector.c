@@ -1,86 +1,104 @@
 // From sums and matrices to feature maps.
 #include "collector.h"
 
-#include "mcc.h"
 #include "vectorised.h"
 
 #include <stdlib.h>
 
-VECTORISED static void store(const struct collector *collector, int64_t window, int count,
+VECTORISED static void store(const struct collector *collector, int64_t window, int first, int count,
                              double values[restrict FEATURES][BATCH])
 {
     int features = feature_count(collector->analysis);
     for (int f = 0; f < features && !collector->totals; f++) {
         float *map = collector->maps + f * collector->windows + window;
         for (int k = 0; k < count; k++)
-            map[k] = (float)values[f][k];
+            map[k] = (float)values[f][first + k];
     }
     for (int f = 0; f <= features && collector->totals; f++) {
         double *total = collector->totals + f * collector->windows + window;
-        const double *value = values[f < features ? f : 0];
+        const double *value = values[f < features ? f : 0] + first;
         for (int k = 0; k < count; k++)
             total[k] += isnan(value[k]) ? 0 : f < features ? value[k] : 1;
     }
 }
 
+static void finish_waiting(struct collector *collector)
+{
+    double values[FEATURES][BATCH];
+    if (!collector->waiting_count)
+        return;
+    if (collector->mcc)
+        mcc_finish(collector->mcc);
+    features_of_sums(collector->analysis, collector->terms, &collector->waiting, collector->waiting_count, values);
+    for (int k = 0; k < collector->waiting_count; k++)
+        store(collector, collector->waiting_windows[k], k, 1, values);
+    collector->waiting_count = 0;
+}
+
 static void collect_sums(struct receiver *receiver, int64_t window, int count, const struct sums *sums)
 {
-    const struct collector *collector = (struct collector *)receiver;
+    struct collector *collector = (struct collector *)receiver;
     double values[FEATURES][BATCH];
+    finish_waiting(collector); // a window's matrices must be added up in one order
     features_of_sums(collector->analysis, collector->terms, sums, count, values);
-    store(collector, window, count, values);
+    store(collector, window, 0, count, values);
 }
 
-void features_of_matrix(const struct collector *collector, const struct cell *cells, size_t count,
-                        double values[FEATURES][BATCH])
+static void collect_matrix(struct receiver *receiver, int64_t window, const struct cell *cells, size_t count)
 {
-    struct sums sums;
-    sums_of_matrix(collector->terms, cells, count, &sums);
-    if (collector->terms->mcc)
-        sums.mcc[0] = maximal_correlation(collector->analysis->levels, cells, count, collector->mcc_scratch);
-    features_of_sums(collector->analysis, collector->terms, &sums, 1, values);
-}
-
-void collect_matrix(struct receiver *receiver, int64_t window, const struct cell *cells, size_t count)
-{
-    const struct collector *collector = (struct collector *)receiver;
-    double values[FEATURES][BATCH];
-    features_of_matrix(collector, cells, count, values);
-    store(collector, window, 1, values);
+    struct collector *collector = (struct collector *)receiver;
+    int k = collector->waiting_count++;
+    collector->waiting_windows[k] = window;
+    sums_of_matrix(collector->terms, cells, count, &collector->waiting, k);
+    if (collector->mcc)
+        mcc_add(collector->mcc, cells, count, &collector->waiting.mcc[k]);
+    if (collector->waiting_count == BATCH)
+        finish_waiting(collector);
 }
 
 bool collector_begin(struct collector *collector, const struct analysis *analysis, int64_t windows, float *maps)
 {
     int features = feature_count(analysis);
+    bool adds_up = windows && (analysis->average || !maps);
     *collector = (struct collector){
-        .receiver = wants(analysis, MCC) ? (struct receiver){.matrix = collect_matrix}
-                                         : (struct receiver){.sums = collect_sums},
+        .receiver = {collect_sums, collect_matrix},
         .analysis = analysis,
         .terms = terms_new(analysis),
         .windows = windows,
         .maps = maps,
-        .totals = analysis->average && windows ? calloc((features + 1) * windows, sizeof(double)) : NULL,
-        .mcc_scratch = malloc(mcc_scratch_length(analysis->levels) * sizeof(double)),
+        .totals = adds_up ? calloc((features + 1) * windows, sizeof(double)) : NULL,
+        .mcc = wants(analysis, MCC) ? mcc_new(analysis->levels) : NULL,
         .cells = malloc((triangle_cells(analysis->levels) + 1) * sizeof(struct cell)),
     };
-    for (int64_t k = 0; k < features * windows; k++)
+    for (int64_t k = 0; !adds_up && k < features * windows; k++)
         maps[k] = NAN;
-    return collector->terms && collector->mcc_scratch && collector->cells &&
-           (collector->totals || !analysis->average || !windows);
+    return collector->terms && collector->cells && (collector->mcc || !wants(analysis, MCC)) &&
+           (collector->totals || !adds_up);
+}
+
+static double mean(double total, double matrices)
+{
+    return matrices > 0 ? total / matrices : NAN;
+}
+
+double collector_mean(struct collector *collector, int nth, int64_t window)
+{
+    finish_waiting(collector);
+    const double *totals = collector->totals + window;
+    return mean(totals[nth * collector->windows], totals[feature_count(collector->analysis) * collector->windows]);
 }
 
 void collector_end(struct collector *collector)
 {
+    finish_waiting(collector);
     int features = feature_count(collector->analysis);
     int64_t windows = collector->windows;
-    for (int f = 0; f < features && collector->totals; f++)
-        for (int64_t k = 0; k < windows; k++) {
-            double matrices = collector->totals[features * windows + k];
-            if (matrices > 0)
-                collector->maps[f * windows + k] = (float)(collector->totals[f * windows + k] / matrices);
-        }
+    const double *totals = collector->totals;
+    for (int f = 0; f < features && totals && collector->maps; f++)
+        for (int64_t k = 0; k < windows; k++)
+            collector->maps[f * windows + k] = (float)mean(totals[f * windows + k], totals[features * windows + k]);
     free(collector->terms);
     free(collector->totals);
-    free(collector->mcc_scratch);
+    free(collector->mcc);
     free(collector->cells);
 }

@@ -9,23 +9,19 @@ struct collector {
     struct terms *terms;
     int64_t windows;
     float *maps;
-    double *totals; // when averaging: of each feature, and then the number of matrices that had pairs
-    double *mcc_scratch;
+    double *totals;     // when averaging: of each feature, and then the number of matrices that had pairs
+    struct mcc *mcc;    // if that is wanted
     struct cell *cells; // room for one matrix
+
+    // Matrices that came one by one, and wait to be finished together.
+    struct sums waiting;
+    int64_t waiting_windows[BATCH];
+    int waiting_count;
 };
 
-static inline size_t triangle_cells(int levels)
-{
-    return (size_t)levels * (levels + 1) / 2;
-}
-
-// Returns false if memory ran out; collector_end is due either way.
+// Without `maps` it only adds up totals. Returns false if memory ran out; collector_end is due either way.
 bool collector_begin(struct collector *collector, const struct analysis *analysis, int64_t windows, float *maps);
 void collector_end(struct collector *collector);
 
-// Takes a matrix even where the receiver asks for sums.
-void collect_matrix(struct receiver *receiver, int64_t window, const struct cell *cells, size_t count);
-
-// The wanted features of one matrix are values[...][0].
-void features_of_matrix(const struct collector *collector, const struct cell *cells, size_t count,
-                        double values[FEATURES][BATCH]);
+// The mean of the `nth` wanted feature over a window's matrices so far, or NaN. There must be totals.
+double collector_mean(struct collector *collector, int nth, int64_t window);

@@ -143,6 +143,10 @@ static void report(const struct tile *tile, int64_t y, int64_t z, int64_t t)
     if (receiver->sums) {
         struct sums sums;
         sums_of_lanes(sweep->terms, matrix, &tally, tile->band, &sums);
+        for (int lane = 0; sweep->mcc && lane < tile->windows[0]; lane++)
+            mcc_add(sweep->mcc, sweep->cells, cells_of_lane(matrix, tile->band, lane, sweep->cells), &sums.mcc[lane]);
+        if (sweep->mcc)
+            mcc_finish(sweep->mcc);
         receiver->sums(receiver, window, (int)tile->windows[0], &sums);
         return;
     }

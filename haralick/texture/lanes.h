@@ -166,7 +166,39 @@ struct tally {
     struct squares on_diagonal, all;
 };
 
-// `cells` holds the band diagonal by diagonal, from the main one outwards.
+static void set_largest(const lanes_t *cells, struct band band, double *largest)
+{
+    count_t most[LANES] = {0};
+    for (int cell = 0, count = band_cells(band); cell < count; cell++) {
+        const count_t *counts = (const count_t *)&cells[cell], factor = cell < band.levels ? 2 : 1;
+        EACH_LANE
+        {
+            count_t c = counts[lane] * factor;
+            most[lane] = c > most[lane] ? c : most[lane];
+        }
+    }
+    EACH_LANE
+    largest[lane] = (int32_t)most[lane];
+}
+
+static void set_shapes(const struct terms *terms, const struct tally *tally, struct band band, struct sums *sums)
+{
+    double mean[LANES];
+    EACH_LANE
+    mean[lane] = begin_shapes(sums, lane);
+    for (int sum = 0; sum < 2 * band.levels - 1; sum++) {
+        const count_t *counts = (const count_t *)&tally->by_sum[sum];
+        EACH_LANE
+        add_sum_bin(sums, lane, mean[lane], 2 * band.first + sum, (int32_t)counts[lane]);
+    }
+    for (int difference = 0; difference < band.diagonals; difference++) {
+        const count_t *counts = (const count_t *)&tally->by_difference[difference];
+        EACH_LANE
+        add_difference_bin(sums, lane, terms->weights[difference], (int32_t)counts[lane]);
+    }
+}
+
+// Sets all but `mcc`. `cells` holds the band diagonal by diagonal, from the main one outwards.
 static void sums_of_lanes(const struct terms *terms, const lanes_t *cells, const struct tally *tally, struct band band,
                           struct sums *sums)
 {
@@ -180,6 +212,10 @@ static void sums_of_lanes(const struct terms *terms, const lanes_t *cells, const
     set_moments(by_sum, sum_count, 2 * band.first, sums->pairs, sums->sum, sums->sum_squared);
     set_moments(by_difference, band.diagonals, 0, sums->pairs, sums->difference, sums->difference_squared);
     set_closeness(terms, by_difference, band.diagonals, sums->closeness);
+    if (terms->largest)
+        set_largest(cells, band, sums->largest);
+    if (terms->shapes)
+        set_shapes(terms, tally, band, sums);
     if (terms->matrix_bits)
         set_matrix_bits(terms, cells, band, sums->matrix_bits);
     if (terms->margin_bits)

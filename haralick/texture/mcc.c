@@ -1,130 +1,206 @@
 // Haralick's Q is similar to S², where S = p / sqrt(px py) is symmetric. S has the eigenvalue 1 with the vector
 // sqrt(px); with that taken out, the coefficient is the largest magnitude among the eigenvalues. Householder
 // reflections make the matrix tridiagonal, and Sturm sequences then close in on that one value.
+//
+// Each lane of a vector holds one matrix, over the levels that occur in it. Smaller ones end in rows of zeros, which
+// every step leaves exactly as they are.
 #include "mcc.h"
 
 #include "vectorised.h"
 
 #include <string.h>
 
-enum { STRIP = 4, PROBES = 8, ROUNDS = 10 };
+enum { LANES = 4, PROBES = 3, ROUNDS = 17, RESCALE_EVERY = 8 };
 
-// Rows are padded with zeros to whole strips, so that loops over them have no remainder.
-static ALWAYS_INLINE int padded(int length)
+typedef double reals_t __attribute__((vector_size(LANES * sizeof(double))));
+typedef int64_t flags_t __attribute__((vector_size(LANES * sizeof(double))));
+
+struct mcc {
+    int levels, count, order; // the greatest among the lanes
+    double *results[LANES];
+    reals_t *margin, *v, *w, *diagonal, *beside_squared;
+    reals_t triangle[]; // row by row, and then those five
+};
+
+size_t mcc_bytes(int levels)
 {
-    return (length + STRIP - 1) / STRIP * STRIP;
+    return sizeof(struct mcc) + (triangle_cells(levels) + 5 * levels) * sizeof(reals_t);
 }
 
-static ALWAYS_INLINE double dot(const double *a, const double *b, int length)
+struct mcc *mcc_new(int levels)
 {
-    double part[STRIP] = {0};
-    for (int k = 0; k < length; k += STRIP)
-        for (int lane = 0; lane < STRIP; lane++)
-            part[lane] += a[k + lane] * b[k + lane];
-    return (part[0] + part[1]) + (part[2] + part[3]);
+    struct mcc *mcc = aligned_alloc(sizeof(reals_t), mcc_bytes(levels));
+    if (!mcc)
+        return NULL;
+    reals_t *rest = mcc->triangle + triangle_cells(levels);
+    *mcc = (struct mcc){levels, .margin = rest, rest + levels, rest + 2 * levels, rest + 3 * levels, rest + 4 * levels};
+    return mcc;
 }
 
-// Builds S less its known eigenvector, over the levels that occur, and returns how many those are.
-static ALWAYS_INLINE int deflated_matrix(int levels, const struct cell *cells, size_t count, double *matrix)
+static ALWAYS_INLINE void take_roots(reals_t *values)
 {
-    uint64_t margin[MOST_LEVELS], total = 0;
-    memset(margin, 0, levels * sizeof *margin);
-    for (const struct cell *cell = cells; cell < cells + count; cell++) {
-        margin[cell->low] += cell->pairs;
-        margin[cell->high] += cell->pairs;
-        total += 2 * cell->pairs;
+    for (int lane = 0; lane < LANES; lane++)
+        (*values)[lane] = sqrt((*values)[lane]);
+}
+
+#define ONLY_WHERE(condition, values) ((reals_t)((flags_t)(values) & (condition)))
+
+// Turns the counts into S less its known eigenvector.
+static ALWAYS_INLINE void deflate(struct mcc *mcc)
+{
+    reals_t total = {0}, *root = mcc->v, *inverse_root = mcc->w, *row = mcc->triangle;
+    for (int i = 0; i < mcc->order; i++)
+        total += mcc->margin[i];
+    for (int i = 0; i < mcc->order; row += ++i) {
+        reals_t margin = mcc->margin[i];
+        root[i] = ONLY_WHERE(margin > 0, margin / total);
+        inverse_root[i] = ONLY_WHERE(margin > 0, 1 / margin);
+        take_roots(&root[i]);
+        take_roots(&inverse_root[i]);
+        row[i] *= 2;
+        const reals_t own_root = root[i], own_inverse = inverse_root[i];
+        for (int j = 0; j <= i; j++)
+            row[j] = row[j] * own_inverse * inverse_root[j] - own_root * root[j];
     }
-    int place[MOST_LEVELS], order = 0;
-    double root[MOST_LEVELS], inverse_root[MOST_LEVELS];
-    for (int level = 0; level < levels; level++)
-        if (margin[level]) {
-            root[order] = sqrt((double)margin[level] / (double)total);
-            inverse_root[order] = 1 / sqrt((double)margin[level]);
-            place[level] = order++;
+}
+
+// w = A v, from the lower triangle of A.
+static ALWAYS_INLINE void multiply(const reals_t *restrict row, int order, const reals_t *restrict v,
+                                   reals_t *restrict w)
+{
+    for (int i = 0; i < order; row += ++i) {
+        const reals_t own = v[i];
+        reals_t even = row[i] * own, odd = {0};
+        int j = 0;
+        for (; j + 1 < i; j += 2) {
+            even += row[j] * v[j];
+            odd += row[j + 1] * v[j + 1];
+            w[j] += row[j] * own;
+            w[j + 1] += row[j + 1] * own;
         }
-    int pitch = padded(order);
-    for (int i = 0; i < order; i++) {
-        for (int j = 0; j < order; j++)
-            matrix[i * pitch + j] = -root[i] * root[j];
-        for (int j = order; j < pitch; j++)
-            matrix[i * pitch + j] = 0;
+        if (j < i) {
+            even += row[j] * v[j];
+            w[j] += row[j] * own;
+        }
+        w[i] = even + odd;
     }
-    for (const struct cell *cell = cells; cell < cells + count; cell++) {
-        int i = place[cell->low], j = place[cell->high];
-        double value = (double)(int64_t)cell->pairs * inverse_root[i] * inverse_root[j];
-        matrix[i * pitch + j] += value;
-        matrix[j * pitch + i] += value;
-    }
-    return order;
 }
 
-// Reflects the leading `order` rows and columns so that `edge`, the row below them, keeps only its last element.
-// Returns that element's square.
-static ALWAYS_INLINE double reflect(double *restrict matrix, int pitch, int order, const double *restrict edge)
+// Reflects the first `order` rows and columns so that `v`, the row below them, would keep only its last element.
+static ALWAYS_INLINE void reflect(reals_t *restrict row, int order, reals_t *restrict v, reals_t *restrict w,
+                                  const reals_t *norm_squared)
 {
-    double v[MOST_LEVELS + STRIP], w[MOST_LEVELS + STRIP];
-    int length = padded(order);
-    memcpy(v, edge, order * sizeof *v);
-    memset(v + order, 0, STRIP * sizeof *v);
-    double norm_squared = dot(v, v, length);
-    if (order == 1 || norm_squared < 1e-40)
-        return norm_squared;
-    double norm = copysign(sqrt(norm_squared), v[order - 1]), scale = 1 / (norm_squared + norm * v[order - 1]);
+    reals_t norm = *norm_squared, along = {0};
+    take_roots(&norm);
+    norm -= ONLY_WHERE(v[order - 1] < 0, 2 * norm);
+    const reals_t scale = ONLY_WHERE(*norm_squared >= 1e-40, 1 / (*norm_squared + norm * v[order - 1]));
     v[order - 1] += norm;
-
-    memset(w, 0, length * sizeof *w);
-    for (int k = 0; k < order; k++)
-        w[k] = dot(matrix + k * pitch, v, length) * scale;
-    double along = dot(v, w, length) * scale / 2;
-    for (int k = 0; k < length; k++)
-        w[k] -= along * v[k];
+    multiply(row, order, v, w);
     for (int i = 0; i < order; i++)
-        for (int k = 0; k < length; k += STRIP)
-            for (int lane = 0; lane < STRIP; lane++)
-                matrix[i * pitch + k + lane] -= v[i] * w[k + lane] + w[i] * v[k + lane];
-    return norm_squared;
+        along += v[i] * (w[i] *= scale);
+    along *= scale / 2;
+    for (int i = 0; i < order; row += ++i) {
+        const reals_t own_v = v[i], own_w = w[i] -= along * own_v;
+#pragma GCC unroll 2
+        for (int j = 0; j <= i; j++)
+            row[j] -= own_v * w[j] + own_w * v[j];
+    }
 }
 
-// All eigenvalues lie within ±bound exactly if bound·I - T and bound·I + T have only positive pivots.
-static ALWAYS_INLINE double spectral_radius(const double *diagonal, const double *beside_squared, int order)
+static ALWAYS_INLINE void make_tridiagonal(struct mcc *mcc)
 {
-    double low = 0, step = 1;
+    for (int i = mcc->order - 1; i >= 0; i--) {
+        reals_t *row = mcc->triangle + triangle_cells(i), norm_squared = {0};
+        for (int j = 0; j < i; j++)
+            norm_squared += row[j] * row[j];
+        mcc->diagonal[i] = row[i];
+        mcc->beside_squared[i] = norm_squared;
+        if (i > 1)
+            reflect(mcc->triangle, i, row, mcc->w, &norm_squared);
+    }
+}
+
+// All eigenvalues lie within ±bound exactly if the leading minors of bound·I - T and bound·I + T are all positive.
+static ALWAYS_INLINE void probe(const struct mcc *mcc, const reals_t *bound, flags_t *within)
+{
+    const reals_t one = (reals_t){0} + 1;
+    reals_t minor[2] = {one, one}, before[2] = {{0}};
+    flags_t negative = {0};
+    for (int first = 0; first < mcc->order; first += RESCALE_EVERY) {
+        for (int i = first; i < smaller(first + RESCALE_EVERY, mcc->order); i++)
+            for (int side = 0; side < 2; side++) {
+                reals_t pivot = side ? *bound + mcc->diagonal[i] : *bound - mcc->diagonal[i];
+                reals_t next = pivot * minor[side] - mcc->beside_squared[i] * before[side];
+                before[side] = minor[side];
+                minor[side] = next;
+                negative |= next <= 0;
+            }
+        // Minors shrink with every row, and would underflow.
+        for (int side = 0; side < 2; side++) {
+            before[side] /= minor[side];
+            minor[side] = one;
+        }
+    }
+    *within = ~negative;
+}
+
+VECTORISED static void solve(struct mcc *mcc)
+{
+    deflate(mcc);
+    make_tridiagonal(mcc);
+    reals_t low = {0};
+    double step = 1;
     for (int round = 0; round < ROUNDS; round++) {
         step /= PROBES + 1;
-        double bound[2 * PROBES], sign[2 * PROBES], pivot[2 * PROBES];
-        for (int k = 0; k < 2 * PROBES; k++) {
-            bound[k] = low + step * (k % PROBES + 1);
-            sign[k] = k < PROBES ? -1 : 1;
-            pivot[k] = 1;
+        flags_t within[PROBES], too_small = ~(flags_t){0};
+        for (int k = 0; k < PROBES; k++) {
+            reals_t bound = low + step * (k + 1);
+            probe(mcc, &bound, &within[k]);
         }
-        for (int i = 0; i < order; i++)
-#pragma GCC unroll 1
-            for (int k = 0; k < 2 * PROBES; k++) {
-                double next = bound[k] + sign[k] * diagonal[i] - beside_squared[i] / pivot[k];
-                pivot[k] = pivot[k] > 0 ? next : -1;
-            }
-        int too_small = 0;
-        while (too_small < PROBES && !(pivot[too_small] > 0 && pivot[PROBES + too_small] > 0))
-            too_small++;
-        low += step * too_small;
+        for (int k = 0; k < PROBES; k++)
+            low += ONLY_WHERE(too_small &= ~within[k], (reals_t){0} + step);
     }
-    return low;
+    for (int lane = 0; lane < mcc->count; lane++)
+        *mcc->results[lane] = low[lane] + step < 1 ? low[lane] : 1;
 }
 
-VECTORISED static double coefficient(int levels, const struct cell *cells, size_t count, double *matrix)
+void mcc_finish(struct mcc *mcc)
 {
-    int order = deflated_matrix(levels, cells, count, matrix), pitch = padded(order);
+    if (mcc->count)
+        solve(mcc);
+    mcc->count = mcc->order = 0;
+}
+
+void mcc_add(struct mcc *mcc, const struct cell *cells, size_t count, double *result)
+{
+    int64_t margin[MOST_TABLE_LEVELS];
+    memset(margin, 0, mcc->levels * sizeof *margin);
+    for (const struct cell *cell = cells; cell < cells + count; cell++) {
+        margin[cell->low] += (int64_t)cell->pairs;
+        margin[cell->high] += (int64_t)cell->pairs;
+    }
+    int place[MOST_TABLE_LEVELS], row[MOST_TABLE_LEVELS], order = 0, lane = mcc->count;
+    for (int level = 0; level < mcc->levels; level++) {
+        place[level] = order;
+        row[level] = (int)triangle_cells(order);
+        order += margin[level] > 0;
+    }
+    *result = 1;
     if (order <= 1)
-        return 1;
-    double diagonal[MOST_LEVELS], beside_squared[MOST_LEVELS];
-    for (int row = order - 1; row >= 0; row--) {
-        diagonal[row] = matrix[row * pitch + row];
-        beside_squared[row] = row ? reflect(matrix, pitch, row, matrix + row * pitch) : 0;
+        return;
+    if (order > mcc->order) {
+        size_t cleared = triangle_cells(mcc->order);
+        memset(mcc->triangle + cleared, 0, (triangle_cells(order) - cleared) * sizeof(reals_t));
+        memset(mcc->margin + mcc->order, 0, (order - mcc->order) * sizeof(reals_t));
+        mcc->order = order;
     }
-    return spectral_radius(diagonal, beside_squared, order);
-}
-
-double maximal_correlation(int levels, const struct cell *cells, size_t count, double *scratch)
-{
-    return coefficient(levels, cells, count, scratch);
+    for (int level = 0; level < mcc->levels; level++)
+        if (margin[level])
+            mcc->margin[place[level]][lane] = (double)margin[level];
+    double *own = (double *)mcc->triangle + lane;
+    for (const struct cell *cell = cells; cell < cells + count; cell++)
+        own[LANES * (row[cell->high] + place[cell->low])] = (double)(int64_t)cell->pairs;
+    mcc->results[lane] = result;
+    if (++mcc->count == LANES)
+        mcc_finish(mcc);
 }

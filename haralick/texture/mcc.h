@@ -1,12 +1,15 @@
-// The maximal correlation coefficient, the one feature that needs a matrix's eigenvalues.
+// The maximal correlation coefficient, the one feature that needs a matrix's eigenvalues. Several matrices are solved
+// side by side, and none's result depends on the others.
 #pragma once
 
 #include "sums.h"
 
-// The doubles of scratch memory that it needs.
-static inline size_t mcc_scratch_length(int levels)
-{
-    return (size_t)levels * (levels + 4);
-}
+struct mcc;
 
-double maximal_correlation(int levels, const struct cell *cells, size_t count, double *scratch);
+// NULL without memory. The caller frees it.
+struct mcc *mcc_new(int levels);
+size_t mcc_bytes(int levels);
+
+// `*result` is set by the time that mcc_finish returns.
+void mcc_add(struct mcc *mcc, const struct cell *cells, size_t count, double *result);
+void mcc_finish(struct mcc *mcc);

@@ -1,4 +1,4 @@
-// Ranges, masks and grey levels.
+// Ranges and grey levels.
 #include "quantise.h"
 
 #include "vectorised.h"
@@ -39,33 +39,42 @@ VECTORISED static struct range find_range(const double *values, size_t count)
     return range;
 }
 
-struct range range_of_values(const double *values, size_t count)
+VECTORISED static int64_t count_finite(const double *values, size_t count)
 {
-    return find_range(values, count);
-}
-
-void apply_mask(double *values, const double *mask, size_t count)
-{
+    int64_t finite = 0;
     for (size_t k = 0; k < count; k++)
-        values[k] = mask[k] != 0 && is_finite(mask[k]) ? values[k] : NAN;
+        finite += is_finite(values[k]);
+    return finite;
 }
 
-// Multiplying before dividing puts a value on a bin's edge in the upper bin, as the definition asks.
+void survey_values(const double *values, size_t count, struct survey *survey)
+{
+    survey->range = join_ranges(survey->range, find_range(values, count));
+    survey->voxels += count_finite(values, count);
+}
+
+// `width` spans so many `bins`. Multiplying before dividing puts a value on a bin's edge in the upper bin, as the
+// definition asks.
 VECTORISED static void find_levels(const double *values, size_t count, double scale, double low, double width,
-                                   double levels, level_t *out)
+                                   double bins, double levels, level_t *out)
 {
     for (size_t k = 0; k < count; k++) {
-        double bin = levels * (values[k] * scale - low) / width;
+        double bin = bins * (values[k] * scale - low) / width;
         bin = bin > 0 ? bin : 0;
         bin = bin < levels - 1 ? bin : levels - 1;
         out[k] = (level_t)(int32_t)(is_finite(values[k]) ? bin : MASKED - 1) + 1;
     }
 }
 
-void quantise(const double *values, size_t count, struct range range, int levels, level_t *out)
+void quantise(const double *values, size_t count, const struct binning *binning, level_t *out)
 {
+    struct range range = binning->range;
+    if (binning->width) {
+        find_levels(values, count, 1, range.low, binning->width, 1, binning->levels, out);
+        return;
+    }
     // A power of two changes no digit, and keeps the widest ranges from overflowing.
-    double scale = range.high - range.low < DBL_MAX / MOST_LEVELS ? 1 : 0.25 / MOST_LEVELS;
+    double scale = range.high - range.low < DBL_MAX / MOST_TABLE_LEVELS ? 1 : 0.25 / MOST_TABLE_LEVELS;
     double width = range.high > range.low ? range.high * scale - range.low * scale : INFINITY;
-    find_levels(values, count, scale, range.low * scale, width, levels, out);
+    find_levels(values, count, scale, range.low * scale, width, binning->levels, binning->levels, out);
 }

@@ -1,4 +1,5 @@
-// From voxel values to grey levels, by IBSI's fixed number of bins. Values that are not finite are masked.
+// From voxel values to grey levels, by IBSI's fixed number or fixed size of bins. Values that are not finite are
+// masked.
 #pragma once
 
 #include "analysis.h"
@@ -17,11 +18,21 @@ static inline struct range join_ranges(struct range a, struct range b)
     return (struct range){fmin(a.low, b.low), fmax(a.high, b.high)};
 }
 
-// Of the finite values.
-struct range range_of_values(const double *values, size_t count);
+// Plain data.
+struct survey {
+    struct range range;
+    int64_t voxels;
+};
 
-// Makes a value NaN where the mask is zero or not finite.
-void apply_mask(double *values, const double *mask, size_t count);
+// Adds the finite values.
+void survey_values(const double *values, size_t count, struct survey *survey);
+
+// The first level begins at range.low. Without a `width`, the levels divide the range evenly.
+struct binning {
+    struct range range;
+    double width;
+    int levels;
+};
 
 // Values outside the range get the nearest level; if it is a single value, all get level 1.
-void quantise(const double *values, size_t count, struct range range, int levels, level_t *out);
+void quantise(const double *values, size_t count, const struct binning *binning, level_t *out);

@@ -250,7 +250,7 @@ bool sweep_sparse(const struct sweep *sweep)
     for (int k = 0; k < terms->levels; k++)
         slider->one_and_closeness[k] = (twin_t){1, terms->closeness[k]};
 
-    if (sweep->receiver->matrix)
+    if (!sweep->receiver->sums || needs_cells(terms))
         snake(slider, OCCUPANCY);
     else if (terms->matrix_bits || terms->histogram_bits)
         snake(slider, MOMENTS_AND_BITS);
@@ -265,6 +265,9 @@ double sparse_sweep_cost(const struct sweep *sweep)
 {
     const struct terms *terms = sweep->terms;
     double face = window_pairs(sweep->window, &sweep->directions) / (double)sweep->window[0];
+    if (needs_cells(terms))
+        return 2 * face * 8 + 15 * fmin(face * (double)sweep->window[0], (double)triangle_cells(terms->levels)) +
+               12 * terms->levels;
     double each = 7 + 4 * terms->matrix_bits + 6 * terms->margin_bits + 6 * terms->histogram_bits;
     return 30 + 2 * face * each;
 }

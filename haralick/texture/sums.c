@@ -1,4 +1,4 @@
-// From a matrix to its sums, and from sums to Haralick's features.
+// From a matrix to its sums, and from sums to features.
 #include "sums.h"
 
 #include "vectorised.h"
@@ -18,9 +18,10 @@ struct terms *terms_new(const struct analysis *analysis)
     bool margin_bits = wants(analysis, IMC1) || wants(analysis, IMC2);
     bool matrix_bits = margin_bits || wants(analysis, ENTROPY);
     bool histogram_bits = wants(analysis, SUM_ENTROPY) || wants(analysis, DIFFERENCE_ENTROPY);
+    unsigned shapes = ((1U << WEIGHTS) - 1) << ID | 1U << CLUSTER_SHADE | 1U << CLUSTER_PROMINENCE;
     double pairs = most_matrix_pairs(analysis), total = 2 * pairs + 2;
     double room = (double)(MOST_TERMS_BYTES - sizeof(struct terms)) / sizeof(double);
-    size_t tabled = matrix_bits || histogram_bits ? (size_t)fmin(total, room) : 0;
+    size_t tabled = (matrix_bits || histogram_bits) && !analysis->whole ? (size_t)fmin(total, room) : 0;
 
     struct terms *terms = malloc(sizeof *terms + tabled * sizeof *terms->bits);
     if (!terms)
@@ -30,14 +31,22 @@ struct terms *terms_new(const struct analysis *analysis)
                             .margin_bits = margin_bits,
                             .histogram_bits = histogram_bits,
                             .mcc = wants(analysis, MCC),
+                            .largest = wants(analysis, JOINT_MAXIMUM),
+                            .shapes = analysis->features & shapes,
                             .levels = analysis->levels,
                             .grid = grid_for(analysis, total * log2(total)),
                             .tabled = tabled};
     for (size_t count = 0; count < tabled; count++)
         terms->bits[count] = compute_bits(terms->grid, count);
-    double grid = grid_for(analysis, pairs);
-    for (int difference = 0; difference < MOST_LEVELS; difference++)
-        terms->closeness[difference] = rint(grid / (1 + difference * difference)) / grid;
+    double grid = terms->closeness_grid = grid_for(analysis, pairs);
+    for (int difference = 0; difference < analysis->levels; difference++) {
+        double d = difference, share = d / analysis->levels, *weights = terms->weights[difference];
+        terms->closeness[difference] = rint(grid / (1 + d * d)) / grid;
+        weights[0] = 1 / (1 + d);
+        weights[IDN - ID] = 1 / (1 + share);
+        weights[IDMN - ID] = 1 / (1 + share * share);
+        weights[INVERSE_VARIANCE - ID] = difference ? 1 / (d * d) : 0;
+    }
     return terms;
 }
 
@@ -49,9 +58,10 @@ static double histogram_bits(const struct terms *terms, const uint64_t *counts, 
     return bits;
 }
 
-static void add_histogram_bits(const struct terms *terms, const struct cell *cells, size_t count, struct sums *sums)
+static void add_histogram_sums(const struct terms *terms, const struct cell *cells, size_t count, struct sums *sums,
+                               int k)
 {
-    uint64_t margin[MOST_LEVELS], by_sum[2 * MOST_LEVELS], by_difference[MOST_LEVELS];
+    uint64_t margin[MOST_TABLE_LEVELS], by_sum[2 * MOST_TABLE_LEVELS], by_difference[MOST_TABLE_LEVELS];
     memset(margin, 0, terms->levels * sizeof *margin);
     memset(by_sum, 0, 2 * sizeof *by_sum * terms->levels);
     memset(by_difference, 0, terms->levels * sizeof *by_difference);
@@ -61,18 +71,31 @@ static void add_histogram_bits(const struct terms *terms, const struct cell *cel
         by_sum[cell->low + cell->high] += cell->pairs;
         by_difference[cell->high - cell->low] += cell->pairs;
     }
-    sums->margin_bits[0] = histogram_bits(terms, margin, terms->levels);
-    sums->sum_bits[0] = histogram_bits(terms, by_sum, 2 * terms->levels);
-    sums->difference_bits[0] = histogram_bits(terms, by_difference, terms->levels);
+    if (terms->margin_bits)
+        sums->margin_bits[k] = histogram_bits(terms, margin, terms->levels);
+    if (terms->histogram_bits) {
+        sums->sum_bits[k] = histogram_bits(terms, by_sum, 2 * terms->levels);
+        sums->difference_bits[k] = histogram_bits(terms, by_difference, terms->levels);
+    }
+    if (!terms->shapes)
+        return;
+    double mean = begin_shapes(sums, k);
+    for (int sum = 0; sum < 2 * terms->levels; sum++)
+        if (by_sum[sum])
+            add_sum_bin(sums, k, mean, sum, (double)by_sum[sum]);
+    for (int difference = 0; difference < terms->levels; difference++)
+        if (by_difference[difference])
+            add_difference_bin(sums, k, terms->weights[difference], (double)by_difference[difference]);
 }
 
-void sums_of_matrix(const struct terms *terms, const struct cell *cells, size_t count, struct sums *sums)
+void sums_of_matrix(const struct terms *terms, const struct cell *cells, size_t count, struct sums *sums, int k)
 {
-    uint64_t pairs = 0, sum = 0, sum_squared = 0, difference = 0, difference_squared = 0;
+    uint64_t pairs = 0, largest = 0, sum = 0, sum_squared = 0, difference = 0, difference_squared = 0;
     double closeness = 0, squares = 0, bits = 0;
     for (const struct cell *cell = cells; cell < cells + count; cell++) {
         uint64_t n = cell->pairs, s = cell->low + cell->high, d = cell->high - cell->low;
         pairs += n;
+        largest = larger(largest, d ? n : 2 * n);
         sum += n * s;
         sum_squared += n * s * s;
         difference += n * d;
@@ -84,16 +107,17 @@ void sums_of_matrix(const struct terms *terms, const struct cell *cells, size_t 
         if (terms->matrix_bits)
             bits += d ? 2 * bits_of(terms, n) : bits_of(terms, 2 * n);
     }
-    sums->pairs[0] = (double)pairs;
-    sums->sum[0] = (double)sum;
-    sums->sum_squared[0] = (double)sum_squared;
-    sums->difference[0] = (double)difference;
-    sums->difference_squared[0] = (double)difference_squared;
-    sums->closeness[0] = closeness;
-    sums->squares[0] = squares;
-    sums->matrix_bits[0] = bits;
-    if (terms->margin_bits || terms->histogram_bits)
-        add_histogram_bits(terms, cells, count, sums);
+    sums->pairs[k] = (double)pairs;
+    sums->sum[k] = (double)sum;
+    sums->sum_squared[k] = (double)sum_squared;
+    sums->difference[k] = (double)difference;
+    sums->difference_squared[k] = (double)difference_squared;
+    sums->closeness[k] = closeness;
+    sums->squares[k] = squares;
+    sums->largest[k] = (double)largest;
+    sums->matrix_bits[k] = bits;
+    if (terms->margin_bits || terms->histogram_bits || terms->shapes)
+        add_histogram_sums(terms, cells, count, sums, k);
 }
 
 // n² times the variance of whole numbers. Centring on a whole number first is exact, and saves a nearly flat
@@ -165,6 +189,7 @@ VECTORISED static void compute_feature(enum feature feature, const struct terms 
     case SUM_AVERAGE:
         EACH_WINDOW(s->sum[k] / n + 2);
     case SUM_VARIANCE:
+    case CLUSTER_TENDENCY:
         EACH_WINDOW(sum_spread(s, k) / (n * n));
     case SUM_ENTROPY:
         EACH_WINDOW(entropy(terms, n, s->sum_bits[k]));
@@ -178,8 +203,23 @@ VECTORISED static void compute_feature(enum feature feature, const struct terms 
         EACH_WINDOW(imc1(terms, s, k));
     case IMC2:
         EACH_WINDOW(sqrt(1 - exp(-2 * mutual_information(terms, s, k))));
-    default:
+    case MCC:
         EACH_WINDOW(s->mcc[k]);
+    case JOINT_MAXIMUM:
+        EACH_WINDOW(s->largest[k] / (2 * n));
+    case JOINT_AVERAGE:
+        EACH_WINDOW(s->sum[k] / (2 * n) + 1);
+    case DIFFERENCE_AVERAGE:
+    case DISSIMILARITY:
+        EACH_WINDOW(s->difference[k] / n);
+    case AUTOCORRELATION:
+        EACH_WINDOW(((s->sum_squared[k] - s->difference_squared[k]) / 4 + s->sum[k]) / n + 1);
+    case CLUSTER_SHADE:
+        EACH_WINDOW(s->third[k] / n);
+    case CLUSTER_PROMINENCE:
+        EACH_WINDOW(s->fourth[k] / n);
+    default:
+        EACH_WINDOW(s->weighted[feature - ID][k] / n);
     }
 }
 

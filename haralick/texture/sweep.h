@@ -1,16 +1,18 @@
-// The two ways of counting the matrix of every window in a chunk. They give the same results.
+// The ways of counting the matrix of every window in a chunk. They give the same results.
 //
 //   - The full sweep (full.c) holds whole matrices for a row of windows in the lanes of vectors. Its cost grows with
 //     the number of cells, and hardly with the window.
 //   - The sparse sweep (sparse.c) slides one window along and touches only the cells that change. Its cost grows with
 //     the window's face, and not with the number of levels.
+//   - The single sweep (single.c) does the like for one direction and the plainer features, several times faster.
 #pragma once
 
-#include "sums.h"
+#include "mcc.h"
 
 // Windows are numbered x fastest, and come in any order. Those without a pair may be left out.
 struct receiver {
-    // One of these is set. `sums` gets `count` windows in a row; `matrix` gets the cells that are not zero.
+    // A sweep uses either, and `sums` may be NULL. It gets `count` windows in a row; `matrix` gets the cells that are
+    // not zero.
     void (*sums)(struct receiver *receiver, int64_t window, int count, const struct sums *sums);
     void (*matrix)(struct receiver *receiver, int64_t window, const struct cell *cells, size_t count);
 };
@@ -21,6 +23,7 @@ struct sweep {
     struct directions directions;
     const struct terms *terms;
     struct cell *cells; // room for one matrix
+    struct mcc *mcc;    // if that is wanted
     struct receiver *receiver;
 };
 
@@ -38,7 +41,7 @@ static inline int band_cells(struct band band)
 struct band band_of(const level_t *voxels, const int64_t size[AXES], const int64_t stride[AXES],
                     const struct directions *directions);
 
-// Both return false if memory ran out.
+// This and the full sweep return false if memory ran out.
 bool sweep_sparse(const struct sweep *sweep);
 
 struct full_sweep {
@@ -52,3 +55,7 @@ struct full_sweep {
 extern const struct full_sweep full_sweep_16, full_sweep_32, full_sweep_16_avx2, full_sweep_32_avx2;
 
 double sparse_sweep_cost(const struct sweep *sweep);
+
+// Infinite if it cannot do the job.
+double single_sweep_cost(const struct sweep *sweep, size_t scratch_bytes);
+void sweep_single(const struct sweep *sweep, void *scratch);

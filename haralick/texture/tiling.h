@@ -93,6 +93,7 @@ static double cost(const struct sweep *sweep, struct band band, size_t scratch_b
     double entering = (double)(windows[1] + sweep->window[1] - 1) / (double)windows[1];
     double counting = 2 * pairs_per_step(sweep, windows) * (entering + !tiling.snapshots);
     double passes = 3 + 2 * tiling.snapshots + 2 * (windows[2] > 1) + 3 * (windows[3] > 1);
-    passes += 10 * sweep->terms->matrix_bits + 2 * sweep->terms->margin_bits;
+    passes +=
+        10 * sweep->terms->matrix_bits + 2 * sweep->terms->margin_bits + sweep->terms->largest + 32 * sweep->terms->mcc;
     return counting + (passes * cells + 40 * band.levels + 400) / (double)windows[0];
 }

@@ -48,24 +48,18 @@ void count_whole(const struct analysis *analysis, const level_t *voxels, const i
 bool whole_features(const struct analysis *analysis, const uint64_t *counts, double values[FEATURES])
 {
     struct collector collector;
-    bool ready = collector_begin(&collector, analysis, 0, NULL);
-    double totals[FEATURES] = {0}, each[FEATURES][BATCH];
-    int with_pairs = 0;
+    bool ready = collector_begin(&collector, analysis, 1, NULL);
     for (int matrix = 0; ready && matrix < matrix_count(analysis); matrix++) {
         size_t cells = 0;
         for (int high = 0; high < analysis->levels; high++)
             for (int low = 0; low <= high; low++, counts++)
                 if (*counts)
                     collector.cells[cells++] = (struct cell){low, high, *counts};
-        if (!cells)
-            continue;
-        features_of_matrix(&collector, collector.cells, cells, each);
-        for (int f = 0; f < feature_count(analysis); f++)
-            totals[f] += each[f][0];
-        with_pairs++;
+        if (cells)
+            collector.receiver.matrix(&collector.receiver, 0, collector.cells, cells);
     }
-    for (int f = 0; f < feature_count(analysis); f++)
-        values[f] = with_pairs ? totals[f] / with_pairs : NAN;
+    for (int f = 0; ready && f < feature_count(analysis); f++)
+        values[f] = collector_mean(&collector, f, 0);
     collector_end(&collector);
     return ready;
 }

@@ -5,7 +5,7 @@
  *     build/imaging/lib{volumes,pictures}.a build/cli/libcli.a -lnifti2 -lpng -ljpeg -lz -lm -o fuzz-index
  *   mkdir corpus && cp STORAGE_FOLDER/index.txt corpus/ && ./fuzz-index -max_total_time=30 corpus
  */
-#include "files/io.h"
+#include "file_io.h"
 #include "files/storage.h"
 #include "temporary.h"
 

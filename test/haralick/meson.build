@@ -8,4 +8,5 @@ foreach name : ['sweeps', 'plans']
     protocol: 'tap', suite: 'haralick', timeout: 300)
 endforeach
 
-pytest_files += ['haralick/test_values.py', 'haralick/test_network.py', 'haralick/test_files.py']
+pytest_files += ['haralick/test_values.py', 'haralick/test_network.py', 'haralick/test_files.py',
+  'haralick/test_study.py', 'haralick/test_released.py']

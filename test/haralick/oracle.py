@@ -10,6 +10,9 @@ import numpy as np
 
 NAMES = ("asm", "contrast", "correlation", "variance", "idm", "sum_average", "sum_variance",
          "sum_entropy", "entropy", "difference_variance", "difference_entropy", "imc1", "imc2", "mcc")
+MORE_NAMES = ("joint_maximum", "joint_average", "difference_average", "dissimilarity", "id", "idn", "idmn",
+              "inverse_variance", "autocorrelation", "cluster_tendency", "cluster_shade", "cluster_prominence")
+ALL_NAMES = NAMES + MORE_NAMES
 
 
 def quantise(data, levels, mask=None):
@@ -48,7 +51,7 @@ def entropy(p):
 
 
 def features(counts):
-    """The 14 features of one symmetric matrix, in the order of NAMES."""
+    """The features of one symmetric matrix, in the order of ALL_NAMES."""
     used = np.flatnonzero(counts.sum(0))
     p = counts[np.ix_(used, used)] / counts.sum()
     i, j = np.meshgrid(used + 1, used + 1, indexing="ij")
@@ -74,30 +77,33 @@ def features(counts):
         sum_average, ((total - sum_average) ** 2 * p).sum(),
         entropy(np.bincount(total.ravel(), p.ravel())), hxy,
         ((diff - diff_average) ** 2 * p).sum(), entropy(np.bincount(diff.ravel(), p.ravel())),
-        imc1, imc2, mcc])
+        imc1, imc2, mcc, p.max(), mean, diff_average, diff_average, (p / (1 + diff)).sum(),
+        (p / (1 + diff / len(counts))).sum(), (p / (1 + (diff / len(counts)) ** 2)).sum(),
+        (p[diff > 0] / diff[diff > 0] ** 2).sum(), (i * j * p).sum(),
+        *(((total - 2 * mean) ** power * p).sum() for power in (2, 3, 4))])
 
 
 def window_features(block, levels, distance=1, mode="merge"):
-    """The 14 features of one quantised block; directions without a pair are left out."""
+    """The features of one quantised block; directions without a pair are left out."""
     if mode not in ("merge", "average"):
         raise ValueError("mode must be merge or average")
     matrices = [glcm(block, o, levels) for o in directions(block.shape, distance)]
     matrices = [m for m in matrices if m.any()]
     if not matrices:
-        return np.full(len(NAMES), np.nan)
+        return np.full(len(ALL_NAMES), np.nan)
     if mode == "merge":
         return features(sum(matrices))
     return np.mean([features(m) for m in matrices], axis=0)
 
 
 def feature_maps(q, window, levels, distance=1, mode="merge"):
-    """Array of shape (q.shape - window + 1) + (14,) for quantised data q."""
+    """Array of shape (q.shape - window + 1) + (features,) for quantised data q."""
     if not 2 <= q.ndim <= 4 or len(window) != q.ndim:
         raise ValueError("need 2 to 4 dimensions and one window extent for each")
     if distance < 1 or not all(1 <= w <= n for w, n in zip(window, q.shape)):
         raise ValueError("the distance must be positive and the window must fit the data")
     blocks = np.lib.stride_tricks.sliding_window_view(q, window)
-    out = np.empty(blocks.shape[:q.ndim] + (len(NAMES),))
+    out = np.empty(blocks.shape[:q.ndim] + (len(ALL_NAMES),))
     for corner in np.ndindex(out.shape[:-1]):
         out[corner] = window_features(blocks[corner], levels, distance, mode)
     return out

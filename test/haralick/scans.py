@@ -48,7 +48,8 @@ def assert_like_oracle(folder, levels_of_voxels, window, levels=32, distance=1, 
     for name in names:
         found = load(folder, name)
         assert found.dtype == np.float32
-        np.testing.assert_allclose(found, expected[..., oracle.NAMES.index(name)], rtol=1e-6, atol=2e-6, err_msg=name)
+        wanted = expected[..., oracle.ALL_NAMES.index(name)]
+        np.testing.assert_allclose(found, wanted, rtol=1e-6, atol=2e-6, err_msg=name)
 
 
 def whole(*arguments):

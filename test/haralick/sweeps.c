@@ -127,8 +127,9 @@ static void check_every_way(struct analysis analysis, const int64_t windows[AXES
 
 static unsigned some_features(void)
 {
-    unsigned but_mcc = (1U << MCC) - 1;
-    return pick(0, 5) == 0 ? (1U << FEATURES) - 1 : pick(0, 1) ? but_mcc : (unsigned)pick(1, (int)but_mcc);
+    static const unsigned sets[] = {(1U << FEATURES) - 1, IBSI_FEATURES, (1U << MCC) - 1, (1U << SUM_ENTROPY) - 1};
+    int set = pick(0, 4);
+    return set < 4 ? sets[set] : ((unsigned)pick(1, (1 << FEATURES) - 1) & sets[pick(0, 2)]) | 1U << CONTRAST;
 }
 
 static void random_shapes(void)
@@ -150,21 +151,36 @@ static void random_shapes(void)
 static void the_papers_window(void)
 {
     for (int round = 0; round < 2; round++)
-        check_every_way((struct analysis){{5, 5, 5, 5}, 32, 1, (1U << MCC) - 1, false, false}, (int64_t[]){2, 7, 2, 6});
+        check_every_way((struct analysis){{5, 5, 5, 5}, 32, 1, .features = IBSI_FEATURES}, (int64_t[]){2, 7, 2, 6});
 }
 
 static void rows_longer_than_a_vector(void)
 {
     for (int round = 0; round < 12; round++)
-        check_every_way((struct analysis){{pick(14, 70), 2, 1, 1}, 9, pick(1, 13), some_features(), false, false},
+        check_every_way((struct analysis){{pick(14, 70), 2, 1, 1}, 9, pick(1, 13), .features = some_features()},
                         (int64_t[]){pick(15, 35), 2, 1, 1});
+}
+
+// Rows of over 256 windows are cut in two.
+static void single_directions(void)
+{
+    for (int round = 0; round < 24; round++)
+        check_every_way((struct analysis){{pick(1, 6), pick(1, 4), pick(1, 3), pick(1, 2)},
+                                          round % 8 ? 12 : 256,
+                                          pick(1, 2),
+                                          (1U << SUM_ENTROPY) - 1 - round % 2,
+                                          .average = true},
+                        (int64_t[]){round % 8 == 1 ? 260
+                                    : round % 8    ? pick(1, 35)
+                                                   : 2,
+                                    pick(1, 3), pick(1, 2), 1});
 }
 
 static void many_levels(void)
 {
     static const int levels[] = {119, 120, 121, 255, 256};
     for (int round = 0; round < 15; round++)
-        check_every_way((struct analysis){{9, 8, 2, 1}, levels[round % 5], 1, (1U << MCC) - 1, false, false},
+        check_every_way((struct analysis){{9, 8, 2, 1}, levels[round % 5], 1, .features = IBSI_FEATURES},
                         (int64_t[]){2, 2, 1, 1});
 }
 
@@ -174,9 +190,8 @@ static void counts_beyond_16_bits(void)
     static const int extents[] = {91, 92, 140};
     for (int round = 0; round < 18; round++) {
         int extent = extents[round % 3];
-        check_every_way(
-            (struct analysis){{extent, extent, 1, 1}, round % 2 ? 120 : 3, 1, (1U << MCC) - 1, false, false},
-            (int64_t[]){2, 2, 1, 1});
+        check_every_way((struct analysis){{extent, extent, 1, 1}, round % 2 ? 120 : 3, 1, .features = IBSI_FEATURES},
+                        (int64_t[]){2, 2, 1, 1});
     }
 }
 
@@ -185,6 +200,7 @@ int main(void)
     RUN(random_shapes);
     RUN(the_papers_window);
     RUN(rows_longer_than_a_vector);
+    RUN(single_directions);
     RUN(many_levels);
     RUN(counts_beyond_16_bits);
     return checks_done();

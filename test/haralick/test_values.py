@@ -25,8 +25,8 @@ DATA = SHARED / "haralick" / "data"
 def test_all_features_match_the_oracle(tmp_path, shape, window, levels, distance, mode):
     data = noise(shape, seed=levels)
     haralick(save(tmp_path / "in.nii", data), "-o", tmp_path, "--window", commas(window), "--levels", levels,
-             "--distance", distance, "--directions", mode, "--features", "all")
-    assert_like_oracle(tmp_path, oracle.quantise(data, levels), window, levels, distance, mode)
+             "--distance", distance, "--directions", mode, "--features", "all,ibsi")
+    assert_like_oracle(tmp_path, oracle.quantise(data, levels), window, levels, distance, mode, oracle.ALL_NAMES)
 
 
 def test_the_default_job_shortens_its_window_and_says_so(tmp_path):
@@ -69,7 +69,7 @@ def test_the_whole_image_counts_each_pair_once(tmp_path, mode, distance, chunk):
                   "--read-chunk", "7,5,4,3", "--cap-processes", 2, "-o", tmp_path)
     expected = oracle.window_features(oracle.quantise(data, 32), 32, distance, mode)
     assert tuple(found) == oracle.NAMES
-    np.testing.assert_allclose(list(found.values()), expected, rtol=1e-7)
+    np.testing.assert_allclose(list(found.values()), expected[:14], rtol=1e-7)
     assert float(next(csv.DictReader((tmp_path / "features.csv").open()))["idm"]) == found["idm"]
 
 

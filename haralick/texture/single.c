@@ -1,0 +1,193 @@
+// The sweep for a matrix of one direction, which has far fewer pairs than cells.
+//
+// All sums but that of the squares add up a term for each pair. They are kept for each face of a window across x, and
+// a step along x adds one face and takes one away. Only the squares need the matrix, which slides along beside them.
+#include "sweep.h"
+#include "vectorised.h"
+
+#include <string.h>
+
+enum {
+    TILE_WINDOWS = 256, // so that a line's faces stay in the first cache
+    MOST_PAIRS = 8000,  // keeps each sum within 31 bits
+};
+
+// `cell` counts from 1, and is 0 for a pair with a masked voxel. `weight` is 2 on the diagonal, and 0 if masked.
+struct pair {
+    uint16_t cell, weight;
+};
+
+// Two sums share each of the first three words, and the last has the closeness in units of its grid.
+typedef uint64_t packed_t __attribute__((vector_size(32)));
+
+struct line {
+    const struct sweep *sweep;
+    int64_t extent[AXES], stride[AXES], first, second; // of a window's pairs, and of the voxels
+    int depth, face;                                   // pairs at one x and y, and at one x
+    int width;                                         // of the tile, in pairs
+    packed_t *terms, *faces;                           // for each cell, and for each x
+    uint32_t *counts;                                  // times their weights
+    struct pair *pairs, *entering;                     // [x][y, round a ring][z and t], and [z and t][x]
+};
+
+static size_t lay_out(struct line *line, const struct sweep *sweep, char *memory)
+{
+    const struct direction *direction = sweep->directions.each;
+    *line = (struct line){.sweep = sweep};
+    for (int axis = 0; axis < AXES; axis++)
+        line->extent[axis] = sweep->window[axis] - direction->reach[axis];
+    strides_of(sweep->size, line->stride);
+    pair_ends(direction, line->stride, &line->first, &line->second);
+    line->depth = (int)(line->extent[2] * line->extent[3]);
+    line->face = line->depth * (int)line->extent[1];
+    size_t cells = triangle_cells(sweep->terms->levels) + 1;
+    size_t width = smaller(sweep->windows[0], TILE_WINDOWS) + line->extent[0] - 1;
+    if (memory) {
+        line->terms = (packed_t *)memory;
+        line->faces = line->terms + cells;
+        line->counts = (uint32_t *)(line->faces + width);
+        line->pairs = (struct pair *)(line->counts + cells);
+        line->entering = line->pairs + width * line->face;
+    }
+    return (cells + width) * sizeof(packed_t) + cells * sizeof(uint32_t) +
+           width * (line->face + line->depth) * sizeof(struct pair);
+}
+
+static void make_terms(const struct line *line)
+{
+    const struct terms *terms = line->sweep->terms;
+    packed_t *term = line->terms;
+    *term++ = (packed_t){0};
+    for (uint64_t high = 0; high < (uint64_t)terms->levels; high++)
+        for (uint64_t low = 0; low <= high; low++) {
+            uint64_t s = low + high, d = high - low, weight = d ? 1 : 2;
+            *term++ = (packed_t){1 | weight << 32, s | s * s << 32, d | d * d << 32,
+                                 (uint64_t)(terms->closeness[d] * terms->closeness_grid)};
+        }
+    memset(line->counts, 0, (term - line->terms) * sizeof *line->counts);
+}
+
+static ALWAYS_INLINE void find_pairs(const level_t *restrict a, const level_t *restrict b, int count,
+                                     struct pair *restrict pairs)
+{
+    for (int x = 0; x < count; x++) {
+        uint16_t low = a[x] < b[x] ? a[x] : b[x], high = a[x] < b[x] ? b[x] : a[x], counts = low == MASKED ? 0 : 0xffff;
+        pairs[x].cell = (((uint16_t)(high * (high - 1)) >> 1) + low) & counts;
+        pairs[x].weight = (1 + (low == high)) & counts;
+    }
+}
+
+// The pairs that begin at `y` take the place of those that have left the windows.
+static ALWAYS_INLINE void take_in(const struct line *line, const level_t *origin, int64_t y)
+{
+    const int width = line->width, depth = line->depth;
+    struct pair *entering = line->entering, *ring = line->pairs + y % line->extent[1] * depth;
+    for (int64_t t = 0; t < line->extent[3]; t++)
+        for (int64_t z = 0; z < line->extent[2]; z++, entering += width) {
+            const level_t *row = origin + y * line->stride[1] + z * line->stride[2] + t * line->stride[3];
+            find_pairs(row + line->first, row + line->second, width, entering);
+        }
+    const packed_t *terms = line->terms;
+    packed_t *faces = line->faces;
+    const int face = line->face;
+    entering = line->entering;
+    for (int k = 0; k < depth; k++, entering += width)
+        for (int x = 0; x < width; x++) {
+            faces[x] += terms[entering[x].cell] - terms[ring[x * face + k].cell];
+            ring[x * face + k] = entering[x];
+        }
+}
+
+// Both return the change in the sum of weight * c (c - 1) / 2 over the cells.
+static ALWAYS_INLINE uint32_t count_in(uint32_t *counts, const struct pair *pairs, int count)
+{
+    uint32_t change = 0;
+#pragma GCC unroll 4
+    for (const struct pair *pair = pairs; pair < pairs + count; pair++) {
+        change += counts[pair->cell];
+        counts[pair->cell] += pair->weight;
+    }
+    return change;
+}
+
+static ALWAYS_INLINE uint32_t count_out(uint32_t *counts, const struct pair *pairs, int count)
+{
+    uint32_t change = 0;
+#pragma GCC unroll 4
+    for (const struct pair *pair = pairs; pair < pairs + count; pair++)
+        change -= counts[pair->cell] -= pair->weight;
+    return change;
+}
+
+static ALWAYS_INLINE void send(const struct sweep *sweep, int64_t window, int count, const packed_t *packed,
+                               const uint32_t *matches)
+{
+    struct sums sums;
+    const double unit = 1 / sweep->terms->closeness_grid;
+    for (int k = 0; k < count; k++) {
+        sums.pairs[k] = (int32_t)packed[k][0];
+        sums.squares[k] = (int32_t)(4 * matches[k] + 2 * (packed[k][0] >> 32));
+        sums.sum[k] = (int32_t)packed[k][1];
+        sums.sum_squared[k] = (int32_t)(packed[k][1] >> 32);
+        sums.difference[k] = (int32_t)packed[k][2];
+        sums.difference_squared[k] = (int32_t)(packed[k][2] >> 32);
+        sums.closeness[k] = (double)(int64_t)packed[k][3] * unit;
+    }
+    sweep->receiver->sums(sweep->receiver, window, count, &sums);
+}
+
+static ALWAYS_INLINE void slide(const struct line *line, int64_t first_window)
+{
+    const int span = (int)line->extent[0] - 1, windows = line->width - span;
+    const int face = line->sweep->terms->squares ? line->face : 0;
+    packed_t total = {0}, packed[BATCH];
+    uint32_t matching = count_in(line->counts, line->pairs, span * face), matches[BATCH];
+    for (int x = 0; x < span; x++)
+        total += line->faces[x];
+    for (int x = 0; x < windows; x++) {
+        matches[x % BATCH] = matching += count_in(line->counts, line->pairs + (x + span) * face, face);
+        packed[x % BATCH] = total += line->faces[x + span];
+        matching += count_out(line->counts, line->pairs + x * face, face);
+        total -= line->faces[x];
+        if (x % BATCH == BATCH - 1 || x == windows - 1)
+            send(line->sweep, first_window + x - x % BATCH, x % BATCH + 1, packed, matches);
+    }
+    count_out(line->counts, line->pairs + windows * face, span * face);
+}
+
+VECTORISED static void sweep_plane(struct line *line, int64_t x, int64_t z, int64_t t)
+{
+    const int64_t *windows = line->sweep->windows, height = line->extent[1];
+    const level_t *origin = line->sweep->voxels + x + z * line->stride[2] + t * line->stride[3];
+    line->width = (int)(smaller(TILE_WINDOWS, windows[0] - x) + line->extent[0] - 1);
+    memset(line->faces, 0, line->width * sizeof *line->faces);
+    memset(line->pairs, 0, sizeof *line->pairs * line->width * line->face);
+    for (int64_t front = 0; front < windows[1] + height - 1; front++) {
+        take_in(line, origin, front);
+        if (front >= height - 1)
+            slide(line, ((t * windows[2] + z) * windows[1] + front - (height - 1)) * windows[0] + x);
+    }
+}
+
+void sweep_single(const struct sweep *sweep, void *scratch)
+{
+    struct line line;
+    lay_out(&line, sweep, scratch);
+    make_terms(&line);
+    for (int64_t t = 0; t < sweep->windows[3]; t++)
+        for (int64_t z = 0; z < sweep->windows[2]; z++)
+            for (int64_t x = 0; x < sweep->windows[0]; x += TILE_WINDOWS)
+                sweep_plane(&line, x, z, t);
+}
+
+double single_sweep_cost(const struct sweep *sweep, size_t scratch_bytes)
+{
+    const struct terms *terms = sweep->terms;
+    struct line line;
+    if (sweep->directions.count > 1 || !sweep->receiver->sums || terms->matrix_bits || terms->histogram_bits ||
+        needs_cells(terms) || window_pairs(sweep->window, &sweep->directions) > MOST_PAIRS ||
+        lay_out(&line, sweep, NULL) > scratch_bytes)
+        return INFINITY;
+    double setting_up = 4 * (double)triangle_cells(terms->levels) / (double)volume_of(sweep->windows);
+    return 20 + 4 * line.depth + 4 * line.face * terms->squares + setting_up;
+}
