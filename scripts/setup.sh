@@ -3,7 +3,7 @@
 # `a|b` is one package that has different names in different releases.
 
 core_packages=(gcc libc6-dev binutils meson ninja-build 'pkg-config|pkgconf' flex bison libuv1-dev libsodium-dev
-    libssl-dev)
+    libgnutls28-dev)
 demo_packages=(libpng-dev libjpeg-dev zlib1g-dev libisal-dev)
 program_packages=("${demo_packages[@]}" 'libnifti2-dev|libnifti-dev' libmicrohttpd-dev libjansson-dev
     g++ libdcmtk-dev libopenjp2-7-dev libteem-dev libtiff-dev libexif-dev libcsv-dev libopenmpi-dev libmpich-dev)

@@ -34,9 +34,9 @@ def round_trip_ns(count: int, contender: Contender) -> float:
     return contender.seconds("round-trip", count, 0, expected=2 * count) / count * 1e9
 
 
-def gigabytes_a_second(count: int, contender: Contender) -> float:
+def gigabytes_a_second(count: int, contender: Contender, mode: str = "blocks") -> float:
     expected = sum(index % BLOCKS_IN_FLIGHT for index in range(count))
-    return count * MIB / contender.seconds("blocks", count, MIB, expected=expected) / 1e9
+    return count * MIB / contender.seconds(mode, count, MIB, expected=expected) / 1e9
 
 
 def millions_a_second(count: int, contender: Contender) -> float:
@@ -54,7 +54,9 @@ def local_round_trip(bench: Bench) -> None:
 def local_bandwidth(bench: Bench) -> None:
     """Tokens of 1 MiB to another process, eight in flight, through shared memory."""
     job = partial(gigabytes_a_second, bench.size(2000, quick=20))
-    bench.compare("1 MiB tokens, shared memory", "GB/s", *contest(bench, job, tcp=False), rate=True, at_least=0.8)
+    cap, mpi = contest(bench, job, tcp=False)
+    cap["CAP, after small tokens"] = partial(job, ours(bench, tcp=False), "late-blocks")
+    bench.compare("1 MiB tokens, shared memory", "GB/s", cap, mpi, rate=True, at_least=1)
 
 
 @benchmark
@@ -110,4 +112,4 @@ def mpi_transport(bench: Bench) -> None:
                                     ("Small tokens over MPI", "M/s", millions_a_second, 500_000)]:
         count = bench.size(count, quick=20)
         bench.compare(title, unit, {"CAP": partial(job, count, cap)}, {"Open MPI": partial(job, count, mpi)},
-                      rate=unit != "ns")
+                      rate=unit != "ns", at_most=3 if unit == "ns" else None)

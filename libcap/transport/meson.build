@@ -7,7 +7,7 @@ runtime_sources += files(
 )
 
 # Only its headers: a run on several hosts loads the library, and no other pays for it.
-dependency('libssl', version: '>=3.0')
+assert(cc.has_header_symbol('gnutls/gnutls.h', 'GNUTLS_TLS1_3'), 'GnuTLS 3.6.5 or later is needed: install libgnutls28-dev')
 
 plugin_source_folder = get_option('datadir') / 'cap' / 'mpi'
 install_data('mpi/plugin.c', 'mpi/plugin.h', install_dir: plugin_source_folder)

@@ -44,9 +44,9 @@ def repository(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def bare_machine(tmp_path_factory):
-    """An environment in which pkg-config knows of libuv, libsodium and OpenSSL alone."""
+    """An environment in which pkg-config knows of libuv and libsodium alone."""
     folder = tmp_path_factory.mktemp("pkgconfig")
-    for name in ("libuv", "libsodium", "libssl", "libcrypto"):
+    for name in ("libuv", "libsodium"):
         found = clean_run("pkg-config", "--variable=pcfiledir", name).stdout.strip()
         shutil.copy(os.path.join(found, name + ".pc"), folder)
     return {"PKG_CONFIG_LIBDIR": str(folder), "CMAKE": "false"}

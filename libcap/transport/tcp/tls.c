@@ -1,40 +1,37 @@
-// OpenSSL reads and writes two buffers rather than the socket, so that one system call moves many of its records.
+// GnuTLS reads and writes two buffers rather than the socket, so that one system call moves many of its records.
+// It was chosen over OpenSSL 3.0, which takes more than twice as long for a short record.
 #include "transport/tcp/tls.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <openssl/err.h>
-#include <openssl/ssl.h>
+#include <gnutls/gnutls.h>
+#include <stdio.h>
 #include <sys/socket.h>
 
-#define QUOTE(text) #text
-#define LIBRARY_OF(version) "libssl.so." QUOTE(version)
+#define LIBRARY "libgnutls.so.30"
+#define CHOICES "NONE:+VERS-TLS1.3:+ECDHE-PSK:+GROUP-X25519:+AES-128-GCM:+AEAD:+SIGN-ALL"
 
 // clang-format off
-#define OPENSSL_FUNCTIONS(F) \
-    F(OPENSSL_init_ssl) F(TLS_method) F(ERR_get_error) F(ERR_clear_error) F(ERR_reason_error_string) \
-    F(BIO_meth_new) F(BIO_meth_set_read) F(BIO_meth_set_write) F(BIO_meth_set_ctrl) \
-    F(BIO_new) F(BIO_set_data) F(BIO_get_data) F(BIO_set_init) F(BIO_set_flags) \
-    F(SSL_CTX_new) F(SSL_CTX_ctrl) F(SSL_CTX_set_ciphersuites) F(SSL_CTX_set_num_tickets) F(SSL_set_verify) \
-    F(SSL_CTX_set_psk_client_callback) F(SSL_CTX_set_psk_server_callback) \
-    F(SSL_new) F(SSL_free) F(SSL_set_bio) F(SSL_get_rbio) F(SSL_set_connect_state) F(SSL_set_accept_state) \
-    F(SSL_do_handshake) F(SSL_key_update) F(SSL_want) F(SSL_pending) F(SSL_read) F(SSL_write)
+#define GNUTLS_FUNCTIONS(F) \
+    F(global_init) F(strerror) F(init) F(deinit) F(priority_init) F(priority_set) F(credentials_set) \
+    F(psk_allocate_client_credentials) F(psk_set_client_credentials_function) \
+    F(psk_allocate_server_credentials) F(psk_set_server_credentials_function) \
+    F(transport_set_ptr) F(transport_get_ptr) F(transport_set_push_function) F(transport_set_pull_function) \
+    F(handshake_set_timeout) F(handshake) F(record_send) F(record_recv) F(record_check_pending)
 // clang-format on
 
 enum {
-    RECORD_SIZE = SSL3_RT_MAX_PLAIN_LENGTH,
+    RECORD_SIZE = 16 << 10,
     SEALED_AT_ONCE = 128 << 10, // the other host decrypts these while this one encrypts the next
     MOST_INPUT = 256 << 10,
-    RECORDS_PER_KEY = 1 << 23, // well within RFC 8446's limit for AES-GCM
 };
 
 struct tls {
     pthread_mutex_t lock;
-    SSL *ssl;
+    gnutls_session_t session;
     int socket;
     unsigned char key[TLS_KEY_SIZE];
     bool is_ready;
-    uint32_t records;
     struct buffer output;
     size_t output_sent;
     // The reader's
@@ -43,74 +40,62 @@ struct tls {
     bool has_plain_text;
 };
 
-#define DECLARE(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
+#define DECLARE(name) __typeof__(gnutls_##name) *name; // NOLINT(bugprone-macro-parentheses)
 static struct {
-    OPENSSL_FUNCTIONS(DECLARE)
-    SSL_CTX *context;
-    BIO_METHOD *buffers;
-} openssl;
+    GNUTLS_FUNCTIONS(DECLARE)
+    gnutls_priority_t choices;
+    gnutls_psk_client_credentials_t caller;
+    gnutls_psk_server_credentials_t listener;
+} gnutls;
 
-// What OpenSSL calls
+// What GnuTLS calls
 
-static int give_input(BIO *buffers, char *bytes, int room)
+static ssize_t give_input(void *owner, void *bytes, size_t room)
 {
-    struct tls *tls = openssl.BIO_get_data(buffers);
-    size_t size = MIN((size_t)room, tls->input.size - tls->input_used);
+    struct tls *tls = owner;
+    size_t size = MIN(room, tls->input.size - tls->input_used);
     if (size == 0) {
-        openssl.BIO_set_flags(buffers, BIO_FLAGS_READ | BIO_FLAGS_SHOULD_RETRY);
+        errno = EAGAIN;
         return -1;
     }
     memcpy(bytes, tls->input.bytes + tls->input_used, size);
     tls->input_used += size;
-    return (int)size;
+    return (ssize_t)size;
 }
 
-static int take_output(BIO *buffers, const char *bytes, int size)
+static ssize_t take_output(void *owner, const void *bytes, size_t size)
 {
-    buffer_append(&((struct tls *)openssl.BIO_get_data(buffers))->output, bytes, (size_t)size);
-    return size;
+    buffer_append(&((struct tls *)owner)->output, bytes, size);
+    return (ssize_t)size;
 }
 
-static long obey(BIO *buffers, int command, long number, void *pointer)
+static int give_key(gnutls_session_t session, const char *name, gnutls_datum_t *key)
 {
-    (void)buffers, (void)number, (void)pointer;
-    return command == BIO_CTRL_FLUSH;
+    const struct tls *tls = gnutls.transport_get_ptr(session);
+    (void)name;
+    *key = (gnutls_datum_t){memcpy(allocate_zeroed(1, sizeof tls->key), tls->key, sizeof tls->key), sizeof tls->key};
+    return 0;
 }
 
-static unsigned give_key(SSL *ssl, const char *identity, unsigned char *key, unsigned room)
+static int give_named_key(gnutls_session_t session, char **name, gnutls_datum_t *key)
 {
-    (void)identity;
-    if (room < TLS_KEY_SIZE)
-        return 0;
-    memcpy(key, ((struct tls *)openssl.BIO_get_data(openssl.SSL_get_rbio(ssl)))->key, TLS_KEY_SIZE);
-    return TLS_KEY_SIZE;
-}
-
-static unsigned name_key(SSL *ssl, const char *hint, char *identity, unsigned most, unsigned char *key, unsigned room)
-{
-    snprintf(identity, most, "cap");
-    return give_key(ssl, hint, key, room);
+    *name = format_text("cap");
+    return give_key(session, *name, key);
 }
 
 // Starting and ending
 
-static const char *last_error(void)
+static void require(int status)
 {
-    const char *reason = openssl.ERR_reason_error_string(openssl.ERR_get_error());
-    return reason ? reason : "OpenSSL gives no reason";
-}
-
-static void require(bool succeeded)
-{
-    if (!succeeded)
-        die(STATUS_FAILED, "cannot encrypt the traffic between hosts: %s", last_error());
+    if (status < 0)
+        die(STATUS_FAILED, "cannot encrypt the traffic between hosts: %s", gnutls.strerror(status));
 }
 
 static void *require_loaded(void *address)
 {
     if (!address)
         die(STATUS_FAILED,
-            "cannot encrypt the traffic between hosts: %s. Install OpenSSL, or on a network that you "
+            "cannot encrypt the traffic between hosts: %s. Install GnuTLS, or on a network that you "
             "trust pass --cap-transport plain",
             dlerror());
     return address;
@@ -118,22 +103,16 @@ static void *require_loaded(void *address)
 
 void tls_load(void)
 {
-    void *library = require_loaded(dlopen(LIBRARY_OF(OPENSSL_SHLIB_VERSION), RTLD_NOW));
-#define FIND(name) *(void **)&openssl.name = require_loaded(dlsym(library, #name));
-    OPENSSL_FUNCTIONS(FIND)
-    // Links are still in use while the process exits.
-    require(openssl.OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, NULL));
-    SSL_CTX *context = openssl.context = openssl.SSL_CTX_new(openssl.TLS_method());
-    openssl.buffers = openssl.BIO_meth_new(BIO_TYPE_SOURCE_SINK, "buffers");
-    require(context && openssl.buffers &&
-            openssl.SSL_CTX_ctrl(context, SSL_CTRL_SET_MIN_PROTO_VERSION, TLS1_3_VERSION, NULL) &&
-            openssl.SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256"));
-    openssl.SSL_CTX_set_num_tickets(context, 0);
-    openssl.SSL_CTX_set_psk_client_callback(context, name_key);
-    openssl.SSL_CTX_set_psk_server_callback(context, give_key);
-    openssl.BIO_meth_set_read(openssl.buffers, give_input);
-    openssl.BIO_meth_set_write(openssl.buffers, take_output);
-    openssl.BIO_meth_set_ctrl(openssl.buffers, obey);
+    void *library = require_loaded(dlopen(LIBRARY, RTLD_NOW));
+#define FIND(name) *(void **)&gnutls.name = require_loaded(dlsym(library, "gnutls_" #name));
+    GNUTLS_FUNCTIONS(FIND)
+    // This is never undone, because links are still in use while the process exits.
+    require(gnutls.global_init());
+    require(gnutls.priority_init(&gnutls.choices, CHOICES, NULL));
+    require(gnutls.psk_allocate_client_credentials(&gnutls.caller));
+    require(gnutls.psk_allocate_server_credentials(&gnutls.listener));
+    gnutls.psk_set_client_credentials_function(gnutls.caller, give_named_key);
+    gnutls.psk_set_server_credentials_function(gnutls.listener, give_key);
 }
 
 struct tls *tls_open(int socket, bool is_caller, const unsigned char key[TLS_KEY_SIZE])
@@ -142,16 +121,16 @@ struct tls *tls_open(int socket, bool is_caller, const unsigned char key[TLS_KEY
     pthread_mutex_init(&tls->lock, NULL);
     memcpy(tls->key, key, sizeof tls->key);
     tls->socket = socket;
-    tls->ssl = openssl.SSL_new(openssl.context);
-    BIO *buffers = openssl.BIO_new(openssl.buffers);
-    require(tls->ssl && buffers);
-    openssl.BIO_set_data(buffers, tls);
-    openssl.BIO_set_init(buffers, 1);
-    openssl.SSL_set_bio(tls->ssl, buffers, buffers);
-    // No certificate is trusted, so only the key can prove the listener.
-    openssl.SSL_set_verify(tls->ssl, is_caller ? SSL_VERIFY_PEER : SSL_VERIFY_NONE, NULL);
-    (is_caller ? openssl.SSL_set_connect_state : openssl.SSL_set_accept_state)(tls->ssl);
-    openssl.SSL_do_handshake(tls->ssl);
+    require(
+        gnutls.init(&tls->session, (is_caller ? GNUTLS_CLIENT : GNUTLS_SERVER) | GNUTLS_NONBLOCK | GNUTLS_NO_TICKETS));
+    require(gnutls.priority_set(tls->session, gnutls.choices));
+    require(gnutls.credentials_set(tls->session, GNUTLS_CRD_PSK, is_caller ? (void *)gnutls.caller : gnutls.listener));
+    gnutls.transport_set_ptr(tls->session, tls);
+    gnutls.transport_set_pull_function(tls->session, give_input);
+    gnutls.transport_set_push_function(tls->session, take_output);
+    gnutls.handshake_set_timeout(tls->session, 0);
+    int status = gnutls.handshake(tls->session);
+    require(status == GNUTLS_E_AGAIN ? 0 : status);
     return tls;
 }
 
@@ -159,21 +138,20 @@ void tls_close(struct tls *tls)
 {
     if (!tls)
         return;
-    openssl.SSL_free(tls->ssl);
+    gnutls.deinit(tls->session);
     buffer_free(&tls->input);
     buffer_free(&tls->output);
     pthread_mutex_destroy(&tls->lock);
     free(tls);
 }
 
-// After a call that did nothing: NULL if it only waits for the other end.
-static const char *find_failure(const struct tls *tls)
+// NULL if it only waits for the other end.
+static const char *describe_failure(ssize_t status)
 {
     static THREAD_LOCAL char text[160];
-    if (openssl.SSL_want(tls->ssl) == SSL_READING)
+    if (status == GNUTLS_E_AGAIN)
         return NULL;
-    snprintf(text, sizeof text, "the traffic was altered on its way (TLS: %s)", last_error());
-    openssl.ERR_clear_error();
+    snprintf(text, sizeof text, "the traffic was altered on its way (TLS: %s)", gnutls.strerror((int)status));
     return text;
 }
 
@@ -203,12 +181,11 @@ static void seal_record(struct tls *tls, struct part_cursor *from, size_t size, 
         bytes = part_advance(from, size);
     else
         gather_parts(from, gathered, size);
-    if (++tls->records % RECORDS_PER_KEY == 0)
-        openssl.SSL_key_update(tls->ssl, SSL_KEY_UPDATE_NOT_REQUESTED);
-    if (openssl.SSL_write(tls->ssl, bytes, (int)size) == (int)size)
+    ssize_t taken = gnutls.record_send(tls->session, bytes, size);
+    if (taken == (ssize_t)size)
         outcome->size += size;
     else
-        outcome->failure = last_error();
+        outcome->failure = gnutls.strerror((int)taken);
 }
 
 struct tls_outcome tls_write(struct tls *tls, const struct parts *parts)
@@ -250,23 +227,25 @@ bool tls_has_input(const struct tls *tls)
 struct tls_outcome tls_read(struct tls *tls, const struct parts *parts)
 {
     struct tls_outcome outcome = {0};
-    pthread_mutex_lock(&tls->lock);
-    if (!tls->is_ready) {
-        tls->is_ready = openssl.SSL_do_handshake(tls->ssl) == 1;
-        outcome.failure = tls->is_ready ? NULL : find_failure(tls);
-        outcome.wants_room = true;
-    }
     struct part_cursor to = {parts->part, 0};
-    while (tls->is_ready && outcome.size < parts->size && tls_has_input(tls)) {
-        int size =
-            openssl.SSL_read(tls->ssl, (char *)to.part->iov_base + to.offset, (int)(to.part->iov_len - to.offset));
-        tls->has_plain_text = size > 0 && openssl.SSL_pending(tls->ssl) > 0;
-        if (size <= 0) {
-            outcome.failure = find_failure(tls);
-            break;
+    pthread_mutex_lock(&tls->lock);
+    while (!outcome.failure && outcome.size < parts->size && tls_has_input(tls)) {
+        ssize_t size;
+        if (tls->is_ready) {
+            size =
+                gnutls.record_recv(tls->session, (char *)to.part->iov_base + to.offset, to.part->iov_len - to.offset);
+            tls->has_plain_text = size > 0 && gnutls.record_check_pending(tls->session) > 0;
+            outcome.failure = size > 0 ? NULL : describe_failure(size);
+        } else {
+            size = gnutls.handshake(tls->session);
+            tls->is_ready = size == 0;
+            outcome.failure = tls->is_ready ? NULL : describe_failure(size);
+            outcome.wants_room = true;
         }
-        part_advance(&to, (size_t)size);
-        outcome.size += (size_t)size;
+        if (size > 0) {
+            part_advance(&to, (size_t)size);
+            outcome.size += (size_t)size;
+        }
     }
     pthread_mutex_unlock(&tls->lock);
     return outcome;

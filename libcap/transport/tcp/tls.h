@@ -1,4 +1,4 @@
-// Encrypts a connection between hosts: OpenSSL's TLS 1.3, with a pre-shared key and a fresh key exchange.
+// Encrypts a connection between hosts: TLS 1.3, with a pre-shared key and a fresh key exchange.
 //
 // Nothing here blocks. Its handshake goes on inside these calls, and until it is over tls_write takes nothing.
 // One thread may write while another reads.
