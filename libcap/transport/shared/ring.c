@@ -69,6 +69,7 @@ struct ring_link {
     struct lane out;
     struct position written, known_taken;
     bool has_grown;
+    _Atomic uint32_t early_area; // see can_resume
     _Alignas(CACHE_LINE) struct lane in;
     _Atomic uint32_t slots_read;
     uint32_t area_read, run_offset;
@@ -95,13 +96,20 @@ static uint32_t area_taken_by(size_t run)
     return (uint32_t)round_up(run, sizeof(struct slot));
 }
 
-// To wake the sender for less would trade small runs for ever, with a switch of processes for each.
-static bool sender_may_go_on(struct ring *ring)
+// Whether the sender waits, and the receiver has come this near to where it awaits it.
+static bool is_within(struct ring *ring, struct position distance)
 {
     if (LIKELY(!atomic_load(&ring->sender_waits)))
         return false;
     struct position taken = unpack(atomic_load(&ring->taken)), awaited = unpack(atomic_load(&ring->awaited));
-    return (int32_t)(taken.slots - awaited.slots) >= 0 && (int32_t)(taken.area - awaited.area) >= 0;
+    return (int32_t)(taken.slots + distance.slots - awaited.slots) >= 0 &&
+           (int32_t)(taken.area + distance.area - awaited.area) >= 0;
+}
+
+// Only for half a ring, since each waking may cost two switches between processes.
+static bool sender_must_wake(struct ring *ring)
+{
+    return is_within(ring, (struct position){0});
 }
 
 static void *map_or_die(uint64_t place, size_t size)
@@ -167,9 +175,10 @@ static void await_room(struct ring_link *self)
 {
     struct ring *ring = PEEK(self->out.ring);
     struct position half = {self->written.slots - SLOT_COUNT / 2, self->written.area - self->out.extent.size / 2};
+    POKE(self->early_area, self->out.extent.size / 8 * 3);
     atomic_store(&ring->awaited, pack(half));
     atomic_store(&ring->sender_waits, true);
-    if (sender_may_go_on(ring))
+    if (sender_must_wake(ring))
         doorbell_ring(own_doorbell);
 }
 
@@ -304,7 +313,7 @@ static void release_slot(struct ring_link *self, uint32_t size)
     else if (read % SLOTS_PER_RELEASE)
         return;
     atomic_store(&ring->taken, pack((struct position){read, self->area_read}));
-    if (sender_may_go_on(ring))
+    if (sender_must_wake(ring))
         doorbell_ring(self->doorbell);
 }
 
@@ -350,10 +359,11 @@ static bool receive_from_ring(struct ring_link *self)
     return count > 0;
 }
 
+// A sender that is polling anyway goes on once an eighth is free, which keeps both ends from falling asleep.
 static bool can_resume(struct ring_link *self)
 {
     struct ring *ring = atomic_load(&self->out.ring);
-    return ring && sender_may_go_on(ring);
+    return ring && is_within(ring, (struct position){SLOT_COUNT * 3 / 8, PEEK(self->early_area)});
 }
 
 static bool poll_rings(void)
