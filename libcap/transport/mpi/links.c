@@ -6,6 +6,7 @@
 #include "transport/mpi/transfer.h"
 
 enum {
+    SHORT_MESSAGE = 1 << 10,
     LONG_PART = 16 << 10,
     MAX_COPIES = 8,
     SHORTEST_NAP_NS = 20000,
@@ -19,7 +20,7 @@ struct copy {
 
 struct rank_link {
     struct link link;
-    pthread_mutex_t lock; // between the thread that writes and the one that polls
+    spinlock lock; // between the thread that writes and the one that polls
     struct copy copies[MAX_COPIES];
     unsigned copies_started, copies_over;
     struct transfer announcement, direct;
@@ -85,7 +86,7 @@ static size_t write_to_rank(struct link *link, const struct parts *parts)
     struct rank_link *self = (struct rank_link *)link;
     struct part_cursor from = {parts->part, 0};
     size_t written = 0;
-    pthread_mutex_lock(&self->lock);
+    spin_lock(&self->lock);
     while (has_room(self) && written < parts->size) {
         if (self->direct_size) {
             // The part is offered again, perhaps longer than it was.
@@ -105,9 +106,24 @@ static size_t write_to_rank(struct link *link, const struct parts *parts)
     }
     self->stalled = written < parts->size;
     set_sending(self);
-    pthread_mutex_unlock(&self->lock);
+    spin_unlock(&self->lock);
     atomic_store_explicit(&was_active, true, memory_order_relaxed);
     return written;
+}
+
+static bool write_short(struct link *link, const void *head, uint32_t size)
+{
+    struct rank_link *self = (struct rank_link *)link;
+    if (size == 0 || size > SHORT_MESSAGE || PEEK(self->is_sending))
+        return false;
+    spin_lock(&self->lock);
+    struct iovec parts[] = {{&size, sizeof size}, {(void *)head, size}};
+    send_copy(self, &(struct part_cursor){parts, 0}, parts + 2);
+    has_room(self);
+    set_sending(self);
+    spin_unlock(&self->lock);
+    POKE(was_active, true);
+    return true;
 }
 
 // Returns whether a stalled link can go on, which `will_resume` promises to see to.
@@ -115,12 +131,12 @@ static bool advance_sends(struct rank_link *self, bool will_resume)
 {
     if (!atomic_load(&self->is_sending) || atomic_load(&self->link.dropped))
         return false;
-    pthread_mutex_lock(&self->lock);
+    spin_lock(&self->lock);
     bool can_resume = has_room(self) && self->stalled;
     if (can_resume && will_resume)
         self->stalled = false;
     set_sending(self);
-    pthread_mutex_unlock(&self->lock);
+    spin_unlock(&self->lock);
     return can_resume;
 }
 
@@ -214,7 +230,6 @@ static uint64_t nap(void)
 static void open_link(struct link *link)
 {
     struct rank_link *self = (struct rank_link *)link;
-    pthread_mutex_init(&self->lock, NULL);
     self->next = links;
     links = self;
 }
@@ -230,6 +245,7 @@ const struct transport mpi_transport = {
     .open = open_link,
     .close = close_link,
     .write = write_to_rank,
+    .write_short = write_short,
     .read = read_from_rank,
     .poll = poll_ranks,
     .has_work = ranks_have_work,

@@ -1,12 +1,12 @@
 #include "transport/mpi/transfer.h"
 
-#include <pthread.h>
+#include "sync.h"
 
 static struct {
     const struct mpi_plugin *plugin;
-    pthread_mutex_t lock;
+    spinlock lock;
     bool running;
-} mpi = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} mpi;
 
 void transfers_open(const struct mpi_plugin *plugin)
 {
@@ -17,10 +17,10 @@ void transfers_open(const struct mpi_plugin *plugin)
 // Returns false, without the lock, once MPI has been stopped.
 static bool enter(void)
 {
-    pthread_mutex_lock(&mpi.lock);
+    spin_lock(&mpi.lock);
     if (mpi.running)
         return true;
-    pthread_mutex_unlock(&mpi.lock);
+    spin_unlock(&mpi.lock);
     return false;
 }
 
@@ -29,7 +29,7 @@ bool transfers_close(void)
     if (!enter())
         return false;
     mpi.running = false;
-    pthread_mutex_unlock(&mpi.lock);
+    spin_unlock(&mpi.lock);
     return true;
 }
 
@@ -40,7 +40,7 @@ void transfer_send(struct transfer *transfer, int rank, enum tag tag, const void
         return;
     transfer->request = mpi.plugin->send(rank, tag, bytes, size);
     transfer->under_way = !mpi.plugin->is_complete(&transfer->request);
-    pthread_mutex_unlock(&mpi.lock);
+    spin_unlock(&mpi.lock);
 }
 
 void transfer_receive(struct transfer *transfer, int rank, enum tag tag, void *bytes, size_t size)
@@ -50,14 +50,14 @@ void transfer_receive(struct transfer *transfer, int rank, enum tag tag, void *b
         return;
     transfer->request = mpi.plugin->receive(rank, tag, bytes, size);
     transfer->under_way = !mpi.plugin->is_complete(&transfer->request);
-    pthread_mutex_unlock(&mpi.lock);
+    spin_unlock(&mpi.lock);
 }
 
 bool transfer_is_over(struct transfer *transfer)
 {
     if (transfer->under_way && enter()) {
         transfer->under_way = !mpi.plugin->is_complete(&transfer->request);
-        pthread_mutex_unlock(&mpi.lock);
+        spin_unlock(&mpi.lock);
     }
     return !transfer->under_way;
 }
@@ -67,7 +67,7 @@ bool transfer_probe(enum tag tag, int *rank, size_t *size)
     if (!enter())
         return false;
     bool found = mpi.plugin->probe(tag, rank, size);
-    pthread_mutex_unlock(&mpi.lock);
+    spin_unlock(&mpi.lock);
     return found;
 }
 
@@ -76,7 +76,7 @@ const char *transfer_peek(int *rank, size_t *size)
     if (!enter())
         return NULL;
     const char *bytes = mpi.plugin->peek(rank, size);
-    pthread_mutex_unlock(&mpi.lock);
+    spin_unlock(&mpi.lock);
     return bytes;
 }
 
@@ -85,5 +85,5 @@ void transfer_release(void)
     if (!enter())
         return;
     mpi.plugin->release();
-    pthread_mutex_unlock(&mpi.lock);
+    spin_unlock(&mpi.lock);
 }

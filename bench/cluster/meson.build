@@ -1,0 +1,1 @@
+executable('growth', capc_translate.process('growth.pc'), dependencies: caprt)
