@@ -11,7 +11,7 @@ static bool is_assignment(const struct lexeme *at)
 static bool ends_operand(const struct lexeme *at)
 {
     if (is(at, ")") && at->partner) // not after a cast, or the head of a statement
-        return !is(at - 1, "*") && !is_any(at->partner - 1, "if while for");
+        return !is(at - 1, "*") && !is_basic_type(at - 1) && !is_any(at->partner - 1, "if while for");
     return is(at, "]") ||
            (at->kind != LEXEME_SIGN && at->kind != LEXEME_DIRECTIVE && !is_any(at, "return else do in out"));
 }

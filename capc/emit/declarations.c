@@ -91,7 +91,7 @@ static void emit_member_checks(struct emitter *emitter, const struct token *toke
                 table_get(&emitter->unit->macros, name->text))
                 continue;
             const char *object = arena_format(arena, "((%s *)0)->%s", token->name->text, name->text);
-            emit_line_for(emitter, name, "cap_rt_check_plain(%s, \"member '%s' of token '%s'\");",
+            emit_line_for(emitter, name, "cap_rt_check_plain(%s, \"member %s of token %s\");",
                           spell_element(emitter, object, declarator), name->text, token->name->text);
         }
     }
@@ -195,7 +195,7 @@ static void emit_parameters(struct emitter *emitter, const struct operation *ope
     const struct lexeme *place = operation->signature.parenthesis;
     for (const struct declaration *at = operation->signature.parameters; at; at = at->next)
         if (at->type_name || has_word(at->specifiers, "("))
-            emit_line_for(emitter, at->text.first, "cap_rt_check_parameter(%s, \"parameter '%s'\");",
+            emit_line_for(emitter, at->text.first, "cap_rt_check_parameter(%s, \"parameter %s\");",
                           spell_type(arena, at->specifiers),
                           at->declarators->name ? at->declarators->name->text : "(unnamed)");
     emit_line_for(emitter, place, "typedef struct {%s } cap_parameters_%s;", text_finish(&members, arena), symbol);

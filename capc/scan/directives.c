@@ -86,11 +86,26 @@ static void read_include(struct arena *arena, struct directive *directive)
     }
 }
 
-static bool is_balanced(struct span words)
+// Pairs a macro's own brackets. While one is open, its partner is the one round it.
+static bool pair_brackets(struct span words)
 {
+    struct lexeme *open = NULL;
     int depth = 0;
-    for (struct lexeme *at = words.first; at < words.end; at++)
+    for (struct lexeme *at = words.first; at < words.end; at++) {
         depth += is_opener(at) - is_closer(at);
+        if (is_opener(at)) {
+            at->partner = open;
+            open = at;
+        } else if (is_closer(at) && open) {
+            at->partner = open;
+            open = open->partner;
+            at->partner->partner = at;
+        }
+    }
+    for (struct lexeme *outer; open; open = outer) {
+        outer = open->partner;
+        open->partner = NULL;
+    }
     return depth == 0;
 }
 
@@ -115,7 +130,7 @@ static void follow_active_directive(struct scanner *scanner, struct directive *d
     } else if (is(name, "define")) {
         directive->kind = DIRECTIVE_DEFINE;
         table_set(&scanner->unit->macros, &scanner->unit->arena, name[1].text, directive);
-        if (!is_balanced(directive->words))
+        if (!pair_brackets(directive->words))
             table_set(&scanner->unit->bracket_macros, &scanner->unit->arena, name[1].text, directive);
     } else if (is(name, "undef")) {
         directive->kind = DIRECTIVE_UNDEF;

@@ -68,13 +68,16 @@ void scanner_add(struct scanner *scanner, enum lexeme_kind kind, const char *tex
         push(scanner, kind, text);
 }
 
-// Moves the lexemes from position `first` on into the arena, with an edge after them.
+// Moves the lexemes from position `first` on into the arena, with an edge on each side.
 static struct lexeme *take_from(struct scanner *scanner, int first)
 {
     push_edge(scanner);
     size_t size = (size_t)(scanner->count - first) * sizeof *scanner->lexemes;
+    size_t edge_size = EDGE_COUNT * sizeof *scanner->lexemes;
+    struct lexeme *row = arena_allocate(&scanner->unit->arena, edge_size + size);
     scanner->count = first;
-    return memcpy(arena_allocate(&scanner->unit->arena, size), scanner->lexemes + first, size);
+    memcpy(row, scanner->lexemes, edge_size);
+    return memcpy(row + EDGE_COUNT, scanner->lexemes + first, size);
 }
 
 void scanner_end_line(struct scanner *scanner)
@@ -100,9 +103,9 @@ void scanner_finish(struct scanner *scanner, bool is_in_comment)
     scanner->offset = scanner->next_offset = source->length - 1;
     scanner->line = scanner->next_line - 1;
     scanner_end_line(scanner);
-    int count = scanner->count;
-    struct lexeme *row = take_from(scanner, 0);
-    source->lexemes = (struct span){row + EDGE_COUNT, row + count};
+    int count = scanner->count - EDGE_COUNT;
+    struct lexeme *row = take_from(scanner, EDGE_COUNT);
+    source->lexemes = (struct span){row, row + count};
     free(scanner->lexemes);
     link_conditionals(scanner->unit, source);
     if (is_in_comment) {

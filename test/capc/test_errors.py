@@ -118,6 +118,24 @@ LEFT_TO_THE_COMPILER = [
     ("token OddT { mystery value; };", "mystery"),
     ("token OddT { mystery values[]; };", "mystery"),
     ("int f(int *pointer) { return cap_length(pointer); }", "open array member itself"),
+    ("process HiddenT { operations: Greet (name who) {} };", "parameter who is a pointer or an array"),
+    ("process HiddenT { operations: Turn (vector by) {} };", "parameter by is a pointer or an array"),
+    ("token HiddenT { vector fine, many[]; name who; };", "member who of token HiddenT is a pointer"),
+    ("token HiddenT { name all[]; };", "member all of token HiddenT is a pointer"),
+    ("token HiddenT { pair two[3]; };", "member two of token HiddenT is a pointer"),
+    ("shared name who;", "the shared setting who is a pointer"),
+    ("shared char large[65537];", "64 KiB at most"),
+    ("shared min long double best = 1;", "a hint is one integer, float or double"),
+    ("shared AT *model; void f(BT *b) { cap_publish(model, b); }", "not the type of token"),
+    ("void f(name who) { parallel for (int i = 0; i < 2; i++) in (name who) {} }", "who is a pointer"),
+    ("void f(long n) { parallel for (int i = 0; i < 2; i++) in (int n) {} }", "cannot hold every value"),
+    ("void f(int n) { parallel for (int i = 0; i < 2; i++) in (unsigned long n) {} }", "cannot hold every value"),
+    ("void f(double x) { parallel for (int i = 0; i < 2; i++) in (float x) {} }", "cannot hold every value"),
+    ("void f(int n) { parallel for (int i = 0; i < 2; i++) reduce (+: long n) {} }", "not a variable of the type"),
+    ("void f(float *x) { parallel for (int i = 0; i < 2; i++) in (double x[i]) {} }", "not of the type in this clause"),
+    ("void f(int **x) { parallel for (int i = 0; i < 2; i++) in (int x[i][2]) {} }", "not of the type in this clause"),
+    ("void f(const int *x) { parallel for (int i = 0; i < 2; i++) out (int x[i]) {} }", "whose elements are const"),
+    ("void f(double x) { parallel for (int i = 0; i < x; i++) {} }", "must be integers"),
 ]
 
 
@@ -125,10 +143,24 @@ LEFT_TO_THE_COMPILER = [
 @pytest.mark.parametrize("line, text", LEFT_TO_THE_COMPILER)
 def test_errors_of_the_c_compiler_name_the_line(tmp_path, compiler, line, text):
     (tmp_path / "x.pc").write_text(f"{COMMON}{line}\n")
-    errors = run(CAPC, "-fsyntax-only", "x.pc", cwd=tmp_path, status=1,
+    (tmp_path / "unseen.h").write_text("typedef const char *name, *pair[2]; typedef float vector[3];\n")
+    errors = run(CAPC, "-fsyntax-only", "-include", "unseen.h", "x.pc", cwd=tmp_path, status=1,
                  env={"CC": compiler}).stderr
     assert re.search(rf"^x\.pc:2:\d+: (error|warning): .*{re.escape(text)}", errors, re.M), errors
     assert re.search(r"^\S+: error", errors, re.M)[0].startswith("x.pc:2:"), errors
+
+
+@pytest.mark.parametrize("compiler", ["gcc", pytest.param("clang", marks=needs_program("clang"))])
+def test_a_macro_in_a_loop_cannot_take_a_global_for_a_local(tmp_path, compiler):
+    (tmp_path / "x.pc").write_text("int n;\n#define N n\n"
+                                   "void f(int n, int *y) { parallel for (int i = 0; i < 2; i++) out (int y[i]) { y[i] = N; } }\n")
+    assert "no clause of this" in run(CAPC, "-c", "x.pc", cwd=tmp_path, status=1, env={"CC": compiler}).stderr
+
+
+def test_a_header_only_declares(tmp_path):
+    (tmp_path / "x.ph").write_text("process T { operations: Run {} } One;\n")
+    errors = translate(tmp_path, '#include "x.ph"\n')
+    assert "only declares 'Run'" in errors and "cannot define the instance 'One'" in errors
 
 
 def test_a_macro_cannot_produce_a_construct(tmp_path):

@@ -23,7 +23,7 @@ def folder(tmp_path, monkeypatch):
 
 def test_help_and_version():
     assert run(CAPC, "--help").stdout.startswith("Usage: capc ")
-    assert run(CAPC, "--version").stdout.startswith("capc 1.")
+    assert run(CAPC, "--version").stdout.startswith("capc 2.")
 
 
 @pytest.mark.parametrize("words, status, text", [

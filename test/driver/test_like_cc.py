@@ -43,7 +43,7 @@ def outcome(folder, command, extension, line, compiler):
                cwd=folder, env={"CC": compiler, **settings}, status=None)
     made = {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()} - set(files)
     rules = {name: (folder / name).read_text() for name in made if name.endswith(".d")}
-    assert not any("partial" in text for text in [*rules.values(), done.stdout])
+    assert not any(".partial-" in text for text in [*rules.values(), done.stdout])
     return (done.returncode, bool(done.stderr), rule_words(done.stdout), sorted(name.replace(".pc.", ".c.") for name in made),
             {name: rule_words(text) for name, text in rules.items()})
 

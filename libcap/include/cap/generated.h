@@ -113,9 +113,9 @@ enum { cap_rt_is_setting = 1, cap_rt_is_token, cap_rt_is_min, cap_rt_is_max };
     storage cap_rt_shared cap_shared_##name = {#name,         __FILE__,    __LINE__, kind,       \
                                                (void *)&name, sizeof name, type,     is_better}; \
     cap_rt_register(a_shared, cap_shared_##name)
-#define cap_rt_define_setting(storage, name, element)                                                               \
-    cap_rt_check_plain(element, "the shared setting '" #name "'");                                                  \
-    _Static_assert(sizeof name <= 65536, "a shared setting has 64 KiB at most: put '" #name "' in a shared token"); \
+#define cap_rt_define_setting(storage, name, element)                                                             \
+    cap_rt_check_plain(element, "the shared setting " #name);                                                     \
+    _Static_assert(sizeof name <= 65536, "a shared setting has 64 KiB at most: put " #name " in a shared token"); \
     cap_rt_define_shared(storage, name, cap_rt_setting, 0, 0)
 #define cap_rt_define_token(storage, name, T) cap_rt_define_shared(storage, name, cap_rt_shared_token, &cap_type_##T, 0)
 #define cap_rt_define_hint(storage, name, beats)                                            \
@@ -145,7 +145,7 @@ enum { cap_rt_is_setting = 1, cap_rt_is_token, cap_rt_is_min, cap_rt_is_max };
         _Static_assert(!cap_is_token ||                                                                          \
                            _Generic((__VA_ARGS__), void * : 1, int : 1, default                                  \
                                     : cap_rt_is(cap_rt_target(__VA_ARGS__), __typeof__(cap_rt_target(name)))),   \
-                       "this is not the type of token that '" #name "' was declared with");                      \
+                       "this is not the type of token that " #name " was declared with");                        \
         cap_rt_value_type(name) cap_value = (__VA_ARGS__);                                                       \
         cap_rt_publish(&cap_shared_##name, __builtin_choose_expr(cap_is_token, cap_value, &cap_value), __FILE__, \
                        __LINE__);                                                                                \
@@ -215,7 +215,7 @@ cap_rt_inline __attribute__((__always_inline__, __artificial__)) void cap_rt_del
 #define cap_rt_check_integer(T) _Static_assert(cap_rt_is_integer((T)0), "the variable of this loop must be an integer")
 #define cap_rt_thread_of(Scope, team) (*(unsigned *)&((Scope *)cap_scope)->team)
 #define cap_rt_check_index(T, index, function, result)                                                         \
-    _Static_assert(cap_rt_is_integer(*(T *)0), "the index of '" function "' must be an integer");              \
+    _Static_assert(cap_rt_is_integer(*(T *)0), "the index of " function " must be an integer");                \
     if (!cap_rt_fits(T, index)) {                                                                              \
         cap_fail("the index %s%llu does not fit the " #T " that '" function "' takes", (index) < 0 ? "-" : "", \
                  (index) < 0 ? 0 - (unsigned long long)(index) : (unsigned long long)(index));                 \
@@ -235,7 +235,7 @@ cap_rt_inline void cap_rt_set_range(cap_rt_range *cap_range, long long cap_from,
 #define cap_rt_count_turns(range, fault, T, includes_bound, name)                                           \
     _Static_assert(cap_rt_is_integer((T)0) && cap_rt_is_integer(cap_from + cap_bound + cap_stride) &&       \
                        sizeof((T)0 + cap_bound + cap_stride) <= 8,                                          \
-                   "'" name "' and its start, bound and stride must be integers, of 64 bits at most");      \
+                   name " and its start, bound and stride must be integers, of 64 bits at most");           \
     __typeof__((T)0 + cap_bound) cap_low = (T)cap_from, cap_high = cap_bound;                               \
     unsigned long long cap_turns = 0;                                                                       \
     if (cap_stride > 0 && (includes_bound ? cap_low <= cap_high : cap_low < cap_high)) {                    \
@@ -258,25 +258,25 @@ cap_rt_inline void cap_rt_set_range(cap_rt_range *cap_range, long long cap_from,
            ? sizeof(T) >= sizeof(value)                                                               \
            : cap_rt_is(value, _Bool) || (cap_rt_is_signed(*(T *)0) && sizeof(T) > sizeof(value)))) || \
      (cap_rt_is_real(*(T *)0) && (cap_rt_is_real(value) || cap_rt_is_integer(value)) && sizeof(T) > sizeof(value)))
-#define cap_rt_take_value(member, T, name)                                               \
-    cap_rt_check_parameter(T, "'" #name "'");                                            \
-    _Static_assert(cap_rt_holds(T, ((void)0, name)),                                     \
-                   "the type in this clause, " #T ", cannot hold every value of '" #name \
-                   "': give the variable's own type");                                   \
-    {                                                                                    \
-        T cap_value = name;                                                              \
-        cap_rt_store(cap_values.member, cap_value);                                      \
-    }                                                                                    \
+#define cap_rt_take_value(member, T, name)                                              \
+    cap_rt_check_parameter(T, #name);                                                   \
+    _Static_assert(cap_rt_holds(T, ((void)0, name)),                                    \
+                   "the type in this clause, " #T ", cannot hold every value of " #name \
+                   ": give the type that it has");                                      \
+    {                                                                                   \
+        T cap_value = name;                                                             \
+        cap_rt_store(cap_values.member, cap_value);                                     \
+    }                                                                                   \
     (void)0
-#define cap_rt_take_total(member, T, name)                                                                  \
-    _Static_assert(cap_rt_is(&name, T *), "'" #name "' is not a variable of the type in this clause, " #T); \
+#define cap_rt_take_total(member, T, name)                                                             \
+    _Static_assert(cap_rt_is(&name, T *), #name " is not a variable of the type in this clause, " #T); \
     cap_values.member = &name
 #define cap_rt_take_section(member, T, name, is_written, element, ...)                                       \
-    cap_rt_check_plain(*(T *)0, "an element of '" #name "'");                                                \
+    cap_rt_check_plain(*(T *)0, "an element of " #name);                                                     \
     _Static_assert(cap_rt_is(&(name)[0], T(*) __VA_ARGS__) || cap_rt_is(&(name)[0], const T(*) __VA_ARGS__), \
-                   "the elements of '" #name "' are not of the type in this clause, " #T #__VA_ARGS__);      \
+                   "the elements of " #name " are not of the type in this clause, " #T #__VA_ARGS__);        \
     _Static_assert(!is_written || !cap_rt_is(&element, const T *),                                           \
-                   "the loop writes '" #name "', whose elements are const");                                 \
+                   "the loop writes " #name ", whose elements are const");                                   \
     if (sizeof(name)[0] != sizeof(T __VA_ARGS__)) {                                                          \
         cap_site.fault = "the rows of '" #name "' are not of the size in its clause, " #__VA_ARGS__;         \
         cap_site.range.count = 0;                                                                            \
