@@ -13,7 +13,7 @@ optional_test_packages=(openmpi-bin mpich
     clang gdb graphviz make cmake dpkg-dev xz-utils libcap-dev man-db vim iproute2
     strace nftables openssh-client golly mricron-data python3-tifffile chromium chromium-driver python3-selenium)
 # Installing openssh-server starts a server, which is not for a test script to do to somebody's own machine.
-ci_packages=(openssh-server slurm-wlm munge
+ci_packages=(openssh-server slurm-wlm munge qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
     clang-format clang-tidy libclang-rt-dev shellcheck flake8 mypy eslint node-typescript
     libtbb-dev libomp-dev libstarpu-dev)
 

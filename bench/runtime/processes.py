@@ -107,9 +107,11 @@ def wire_bytes(bench: Bench) -> None:
 def mpi_transport(bench: Bench) -> None:
     """Our program under mpirun, beside plain MPI, both through shared memory."""
     cap, mpi = (under_mpirun(bench, program, tcp=False) for program in ("messages", "mpi"))
-    for title, unit, job, count in [("Round trip over MPI", "ns", round_trip_ns, 100_000),
-                                    ("1 MiB tokens over MPI", "GB/s", gigabytes_a_second, 1000),
-                                    ("Small tokens over MPI", "M/s", millions_a_second, 500_000)]:
+    jobs: list[tuple[str, str, Callable[[int, Contender], float], int]] = [
+        ("Round trip over MPI", "ns", round_trip_ns, 100_000),
+        ("1 MiB tokens over MPI", "GB/s", gigabytes_a_second, 1000),
+        ("Small tokens over MPI", "M/s", millions_a_second, 500_000)]
+    for title, unit, job, count in jobs:
         count = bench.size(count, quick=20)
         bench.compare(title, unit, {"CAP": partial(job, count, cap)}, {"Open MPI": partial(job, count, mpi)},
                       rate=unit != "ns", at_most=3 if unit == "ns" else None)

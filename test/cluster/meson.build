@@ -2,6 +2,9 @@ executable('exchange', 'exchange.c', include_directories: test_include, dependen
 executable('comeback', 'comeback.c', dependencies: runtime_internals)
 executable('subject', capc_translate.process('subject.pc'), 'deeds.c', dependencies: caprt)
 
-foreach name : ['local', 'faults', 'comeback', 'strangers', 'remote_shell', 'hosts', 'mpi', 'slurm']
+shared_module('tamper', 'tamper.c', override_options: 'b_sanitize=none')
+
+foreach name : ['local', 'faults', 'comeback', 'strangers', 'remote_shell', 'hosts', 'mpi', 'slurm',
+                'sending', 'options', 'encryption', 'arm64']
   pytest_files += ['cluster/test_' + name + '.py']
 endforeach

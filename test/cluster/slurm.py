@@ -1,4 +1,4 @@
-"""A real Slurm on the test network: the desk is its login node and controller, and the other hosts have two CPUs each."""
+"""A real Slurm on the test network: the desk is its login node and controller, and the others are nodes."""
 
 import os
 import subprocess

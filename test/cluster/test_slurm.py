@@ -95,7 +95,8 @@ def test_without_pmi_one_line_says_what_to_pass(job):
 
 @needs_plugin("openmpi")
 def test_an_interactive_shell_is_one_process_and_the_steps_that_it_starts_are_not(slurm, tmp_path):
-    line = f'"{SUBJECT}" --cap-threads 2 where:1 >alone; srun --mpi=pmix "{SUBJECT}" --cap-threads 2 where:* >step; exit\n'
+    subject = f'"{SUBJECT}" --cap-threads 2'
+    line = f"{subject} where:1 >alone; srun --mpi=pmix {subject} where:* >step; exit\n"
     slurm.ask("script", "-qec", "salloc -N2", "/dev/null", input=line, cwd=tmp_path, timeout=30,
               env=ENVIRONMENT | {"SHELL": "/bin/sh"})
     assert hosts_of((tmp_path / "alone").read_text()) == NODES[:1]
