@@ -29,6 +29,9 @@ void recovery_prepare(void)
 {
     losses = allocate_zeroed((size_t)layout.process_count, sizeof *losses);
     leader.answers = allocate_zeroed((size_t)layout.process_count, sizeof *leader.answers);
+    for (int process = 0; process < layout.process_count; process++)
+        if (layout.processes[process].absent)
+            losses[process] = format_text("process %s was not started", layout.processes[process].name);
 }
 
 const char *loss_of(int process)

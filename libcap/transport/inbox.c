@@ -131,7 +131,7 @@ bool link_receive(struct link *link)
         offer_room(&link->inbox, &parts);
         ssize_t size = link->transport->read(link, &parts);
         if (size < 0)
-            link_break(link, errno ? strerror(errno) : "the connection was closed");
+            link_break(link, errno ? strerror(errno) : CONNECTION_CLOSED);
         if (size <= 0)
             break;
         atomic_store_explicit(&link->heard, true, memory_order_relaxed);

@@ -12,6 +12,8 @@
 
 enum { SECRET_SIZE = 32 };
 
+#define CONNECTION_CLOSED "the connection was closed"
+
 // The user process draws it, and hands it to each worker before that calls links_start.
 extern unsigned char run_secret[SECRET_SIZE];
 void run_secret_create(void);

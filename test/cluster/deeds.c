@@ -110,6 +110,21 @@ static __attribute__((noinline)) void recurse(long depth)
     frame[1] = 0;
 }
 
+static void use_stack(long kibibytes)
+{
+    volatile char frame[kibibytes << 10];
+    for (size_t i = sizeof frame; i > 0; i -= 1 << 10)
+        frame[i - 1] = 1;
+}
+
+static void count_switches(long number)
+{
+    struct rusage usage;
+    (void)number;
+    getrusage(RUSAGE_SELF, &usage);
+    printf("switches %ld\n", usage.ru_nvcsw + usage.ru_nivcsw);
+}
+
 static void limit_memory(long mebibytes)
 {
     setrlimit(RLIMIT_AS, &(struct rlimit){(rlim_t)mebibytes << 20, (rlim_t)mebibytes << 20});
@@ -171,6 +186,8 @@ static const struct {
     {"touch", touch},
     {"insist", insist},
     {"recurse", recurse},
+    {"use-stack", use_stack},
+    {"switches", count_switches},
     {"limit-memory", limit_memory},
     {"leave-child", leave_child},
     {"child-exits", child_exits},

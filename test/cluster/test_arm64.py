@@ -1,6 +1,7 @@
 """A cross-build under qemu-user prints what x86-64 does. The emulator does not reorder memory as an Arm CPU may."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -59,8 +60,10 @@ def test_program_prints_the_same(capc, tmp_path, expected):
         f"-L{library_folder()}", env={"CC": "aarch64-linux-gnu-gcc"})
     assert run(*emulator(), program, "--cap-threads", 3).stdout == expected.read_text()
 
-    # The same threads in two processes, of which the second needs the emulator too.
+    # Some threads go to another process, which needs the emulator too.
     worker = write_script(tmp_path / "worker", f'exec {" ".join(emulator())} "{program}"')
-    cnf = run(*emulator(), program, "--cap-threads", 4, "--cap-processes", 2, "--cap-print-config").stdout
+    cnf = run(*emulator(), program, "--cap-threads", 2, "--cap-processes", 2, "--cap-print-config").stdout
+    cnf = re.sub(r'\[\d+\]([^"]*") \([AB]\)', lambda found: re.sub(r"\[\d+\]", "[*]", f"[0]{found[1]} (B, A)"), cnf)
     (tmp_path / "map.cnf").write_text(cnf.replace('"localhost"', f'"localhost", "{worker}"'))
-    assert run(*emulator(), program, "--cap-config", tmp_path / "map.cnf").stdout == expected.read_text()
+    assert run(*emulator(), program, "--cap-threads", 4, "--cap-config", "map.cnf",
+               cwd=tmp_path).stdout == expected.read_text()

@@ -5,10 +5,12 @@ import os
 import shutil
 import signal
 import time
+from pathlib import Path
 
 import pytest
 from network import ipv4, ipv6
-from subject import SUBJECT, all_to_all, check_lines, marks, outcome, places, started, write_map, write_script
+from subject import (COMEBACK, SUBJECT, all_to_all, check_lines, marks, outcome, places, started, write_hosts,
+                     write_map, write_script)
 from support import SANITIZED, plain_build_only, run
 
 
@@ -37,6 +39,40 @@ def test_hosts_by_name_ipv4_ipv6_and_ssh_alias(tmp_path, launch):
         "desk", "node2", "node3", "node4", "node4", "desk", "node2"]
     assert {place.folder for place in places(output).values()} == {str(folder)}
     assert all_to_all(7) in output and f"carry {marks(20)}\n" in output and errors == ""
+
+
+@pytest.mark.parametrize("setting", ["RequestTTY force", "RemoteCommand tmux attach"])
+def test_settings_for_interactive_logins_do_no_harm(tmp_path, network, launch, setting):
+    (tmp_path / "config").write_text(f"{setting}\nInclude {network.folder}/ssh_config\n")
+    assert outcome(tmp_path, *launch("node2", ssh=f"ssh -F {tmp_path}/config"), "all-to-all") == (all_to_all(2), "")
+
+
+def test_the_executable_is_sent_through_ssh(tmp_path, network, launch):
+    (tmp_path / "desk").mkdir()
+    program = shutil.copy(SUBJECT, tmp_path / "desk" / "program")
+    network.shell("node2", f"mount -t tmpfs none {tmp_path}/desk")
+    assert outcome(tmp_path, *launch("node2", program=program), "all-to-all") == (all_to_all(2), "")
+    assert list(network.folder.glob(".cache/cap/*/program"))
+
+
+@plain_build_only
+def test_over_a_hundred_hosts(tmp_path, may_build_networks):
+    output, errors = outcome(tmp_path, Path(__file__).with_name("with-hosts"), 128, SUBJECT, "--cap-hosts",
+                             "host[1-128]:1", "where:*", "pass:127:64")
+    assert len({place.parent for place in places(output).values()}) == 128 and "pass 127064" in output and errors == ""
+
+
+@plain_build_only
+def test_a_host_that_was_cut_off_stays_lost_and_changes_nothing_when_it_is_back(tmp_path, network):
+    cnf = write_hosts(tmp_path, '"node2"', '"node3"')
+    with started(tmp_path, *network.on("desk"), "env", f"CAP_REMOTE_SHELL={network.ssh}", COMEBACK, *cnf,
+                 "--cap-timeout", 2, "wait", "9:2") as subject:
+        subject.read_until("messages")
+        network.drop("node2", "meta l4proto tcp")
+        subject.read_until("B stays lost")
+        network.repair()
+        subject.finish(0)
+    assert "C is back\n1 messages, 1 replacements" in subject.output
 
 
 def test_output_and_exit_come_home(tmp_path, launch):

@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from subject import (EXCHANGE, SUBJECT, all_to_all, check_lines, marks, outcome, places, processes, started, write_map,
@@ -30,7 +32,47 @@ def test_many_processes_finish_an_all_to_all(tmp_path, transport):
 def test_a_low_limit_on_open_files_is_raised_or_reported(tmp_path):
     command = [SUBJECT, *processes(24), "all-to-all"]
     assert outcome(tmp_path, "prlimit", "--nofile=40:1000", *command)[0] == all_to_all(24)
-    assert "Too many open files" in outcome(tmp_path, "prlimit", "--nofile=40:40", *command, status=1)[1]
+    assert "Too many open files: raise the limit of 40 (ulimit -n)" in outcome(tmp_path, "prlimit", "--nofile=40:40", *command, status=1)[1]
+
+
+@plain_build_only
+@transports
+def test_five_hundred_processes_run_within_usual_limits(tmp_path, transport):
+    output, errors = outcome(tmp_path, "prlimit", "--nofile=1024", f"--as={2_000_000 << 10}", SUBJECT, *processes(500),
+                             "--cap-transport", transport, "where:*", "pass:499:100", "carry:321:20")
+    assert len({place.pid for place in places(output).values()}) == 500 and errors == ""
+    assert "pass 499100\n" in output and f"carry {marks(20)}\n" in output
+
+
+@plain_build_only
+def test_small_tokens_do_not_leave_a_ring_in_crumbs():
+    measure = ["main-switches", "ship:1:200", "main-switches"]
+    output = run("taskset", "-c", min(os.sched_getaffinity(0)), SUBJECT, *processes(2), "ship:1:20", *measure,
+                 "trickle:1:20000", *measure).stdout
+    first, second, third, fourth = map(int, re.findall(r"switches (\d+)", output))
+    assert fourth - third < 3 * (second - first) + 1000
+
+
+@pytest.mark.parametrize("limit", [0, 1 << 20, 5 << 20])
+def test_a_limit_on_the_size_of_files_does_not_stop_a_run(tmp_path, limit):
+    output, _ = outcome(tmp_path, "prlimit", f"--fsize={limit}", SUBJECT, *processes(3), "all-to-all", "carry:1:8")
+    assert output == f"{all_to_all(3)}carry {marks(8)}\n"
+
+
+@plain_build_only
+def test_on_an_older_kernel_too_workers_inherit_none_of_the_programs_files(tmp_path):
+    older = tmp_path / "older.so"
+    run("cc", "-shared", "-fPIC", "-D_GNU_SOURCE", Path(__file__).with_name("no_close_range.c"), "-o", older)
+    output, _ = outcome(tmp_path, "sh", "-c", 'exec "$@" 9>open', "sh", SUBJECT, *processes(2), "command:0",
+                        "command:1", env={"LD_PRELOAD": str(older),
+                                          "SUBJECT_COMMAND": "[ -e /proc/self/fd/9 ]; echo $?"})
+    assert output == "0\n1\n"
+
+
+@plain_build_only
+def test_workers_have_the_stacks_of_the_user_process(tmp_path):
+    small = write_script(tmp_path / "small", f'ulimit -S -s 256; exec "{SUBJECT}"')
+    outcome(tmp_path, SUBJECT, *write_map(tmp_path, f'"localhost", "{small}"'), "use-stack:1:1000")
 
 
 @plain_build_only

@@ -1,11 +1,12 @@
-"""The same executables under mpirun, and under the variables that srun sets."""
+"""The same executables under Open MPI's and MPICH's launchers, and under the variables that others set."""
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
-from subject import EXCHANGE, SUBJECT, all_to_all, check_lines, marks, outcome, places, write_map
-from support import BUILD, ROOT, compile_program, not_under_tsan, plain_build_only, run
+from subject import EXCHANGE, SUBJECT, all_to_all, check_lines, marks, needs_plugin, outcome, places, processes, write_map
+from support import BUILD, CAPC, ROOT, compile_program, needs_program, not_under_tsan, plain_build_only, run
 
 PLUGIN = BUILD / "libcap" / "transport" / "libcaprt-openmpi.so"
 CONFORMANCE = ROOT / "test" / "language" / "run"
@@ -14,7 +15,6 @@ needs_mpi = pytest.mark.skipif(not PLUGIN.exists() or not shutil.which("mpirun")
                                reason="this needs Open MPI and the plug-in")
 
 ENVIRONMENT = {
-    "CAP_MPI_PLUGIN": str(PLUGIN),
     "ASAN_OPTIONS": "detect_leaks=0",  # Open MPI's
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -94,11 +94,54 @@ class TestLauncher:
                            SUBJECT_COMMAND=f'"{SUBJECT}" --cap-threads 3 all-to-all')
         assert output == all_to_all(3)
 
+    def test_ranks_are_one_run_for_each_set_of_arguments(self, tmp_path):
+        first, second = [SUBJECT, "--cap-threads", 2, "where:*"], [SUBJECT, "--cap-threads", 3, "all-to-all"]
+        output, _ = mpirun(tmp_path, 1, *first, ":", "-n", 2, *second, ":", "-n", 1, SUBJECT, ":", "-n", 1, SUBJECT,
+                           "pass:0:0")
+        assert len({place.pid for place in places(output).values()}) == output.count("where") == 2
+        assert output.count(all_to_all(3)) == output.count("pass 0") == 1
+
+    def test_with_no_launcher_each_rank_is_a_run(self, tmp_path):
+        output, _ = mpirun(tmp_path, 2, SUBJECT, "--cap-launcher", "none", *processes(3), "all-to-all")
+        assert output == all_to_all(3) * 2
+
+    @pytest.mark.parametrize("script", ['"$@"; "$@"', '[ $OMPI_COMM_WORLD_RANK = 1 ] || "$@"'])
+    def test_when_mpi_cannot_start_a_line_says_what_to_pass(self, tmp_path, script):
+        _, errors = mpirun(tmp_path, 2, "sh", "-c", script, "sh", SUBJECT, "--cap-timeout", 3, status=None)
+        assert "pass --cap-launcher none" in errors
+
+    @needs_program("mpicc")
+    def test_a_program_that_starts_mpi_is_left_alone_and_so_are_its_tools(self, tmp_path):
+        run(CAPC, Path(__file__).with_name("own_mpi.pc"), "-o", tmp_path / "own", env={"CC": "mpicc"})
+        output, _ = mpirun(tmp_path, 2, tmp_path / "own", *processes(2))
+        assert sorted(output.splitlines()) == ["rank 0 of 2 has process B", "rank 1 of 2 has process B"]
+        tool = f'env -u CAP_INTERNAL_RANK "{SUBJECT}" --cap-threads 3 all-to-all'
+        assert all_to_all(3) in mpirun(tmp_path, 2, tmp_path / "own", tool)[0]
+
+    @needs_program("mpicc")
+    def test_a_program_that_is_only_linked_with_mpi_is_one_run(self, tmp_path):
+        run(CAPC, ROOT / "examples" / "where.pc", "-Wl,--no-as-needed", "-o", tmp_path / "where", env={"CC": "mpicc"})
+        assert mpirun(tmp_path, 2, tmp_path / "where")[0].count("Worker[1] is in process B") == 1
+
+    @needs_program("mpicc")
+    def test_one_command_builds_a_plugin(self, tmp_path):
+        run("mpicc", "-O2", "-shared", "-fPIC", ROOT / "libcap/transport/mpi/plugin.c", "-o", tmp_path / "own.so")
+        assert mpirun(tmp_path, 2, EXCHANGE, CAP_MPI_PLUGIN=str(tmp_path / "own.so"))[0] == "2 processes agree\n"
+
     def test_copies_that_mpi_does_not_join_do_not_run_main(self, tmp_path):
         step = {"SLURM_STEP_ID": "0", "SLURM_PROCID": "0", "SLURM_STEP_NUM_TASKS": "3",
                 "OMPI_MCA_ess_singleton_isolated": "1"}
-        output, errors = outcome(tmp_path, SUBJECT, "main-unfinished", env=ENVIRONMENT | step, status=1)
+        output, errors = outcome(tmp_path, SUBJECT, "main-unfinished", status=1,
+                                 env=ENVIRONMENT | step | {"CAP_MPI_PLUGIN": str(PLUGIN)})
         assert output == "" and "srun started 3 copies, but MPI joins only 1" in errors
+
+
+@needs_plugin("mpich")
+@needs_program("mpiexec.hydra")
+@plain_build_only
+@pytest.mark.parametrize("option", [[], ["-pmi-port"]])
+def test_mpich_is_chosen_by_its_launcher(tmp_path, option):
+    assert outcome(tmp_path, "mpiexec.hydra", *option, "-n", 3, EXCHANGE)[0] == "3 processes agree\n"
 
 
 @pytest.mark.parametrize("launcher", [

@@ -18,7 +18,8 @@ def hosts_of(output):
 
 def test_the_threads_of_optional_processes_that_do_not_start_go_to_the_others(tmp_path):
     cnf = write_map(tmp_path, '"down", optional', '"one", optional', '"localhost", "/no/such", optional', '"two"')
-    output, errors = outcome(tmp_path, SUBJECT, *cnf, "where:*", "all-to-all", env=remote_shell(tmp_path, SOME_ARE_DOWN))
+    output, errors = outcome(tmp_path, SUBJECT, *cnf, "where:*", "all-to-all",
+                             env=remote_shell(tmp_path, SOME_ARE_DOWN))
     assert hosts_of(output) == ["", "", "one", "one", "two"] and all_to_all(5) in output
     assert errors.count("\n") == errors.count("it is optional") == 2 and "No route to host" in errors
 
@@ -77,9 +78,9 @@ class TestDebugging:
 
     def test_on_a_terminal_gdb_takes_commands_for_longer_than_the_time_out(self, tmp_path):
         keyboard, terminal = pty.openpty()
-        os.write(keyboard, b"break perform\nrun\nshell sleep 1\nprint 6 * 7\ncontinue\nquit\n")
+        os.write(keyboard, b"break where\nrun\nshell sleep 1\nprint 6 * 7\ncontinue\nquit\n")
         done = run(SUBJECT, *processes(2), "--cap-debug", "B", "--cap-timeout", 0.3, "where:1", stdin=terminal,
                    cwd=tmp_path, timeout=30)
         os.close(keyboard)
         os.close(terminal)
-        assert re.search(r"Breakpoint 1, .*= 42.*where\t1", done.stdout, re.DOTALL)
+        assert re.search(r"Breakpoint 1.*, .*= 42.*where\t1", done.stdout, re.DOTALL)

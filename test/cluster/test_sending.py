@@ -89,7 +89,8 @@ def test_a_missing_library_is_named(tmp_path):
 
 
 @plain_build_only
-def test_a_static_program_runs_on_other_hosts(tmp_path):
+def test_a_static_program_runs_on_other_hosts_only_if_it_need_not_encrypt(tmp_path):
     run(CAPC, "-static", ROOT / "examples" / "where.pc", "-o", tmp_path / "where")
-    output, _ = outcome(tmp_path, tmp_path / "where", "--cap-hosts", "one:1,two:1", env=remote_shell(tmp_path))
-    assert "Worker[1] is in process C" in output
+    command, env = [tmp_path / "where", "--cap-hosts", "one:1,two:1"], remote_shell(tmp_path)
+    assert "link it without -static" in outcome(tmp_path, *command, env=env, status=1)[1]
+    assert "Worker[1] is in process C" in outcome(tmp_path, *command, "--cap-transport", "plain", env=env)[0]

@@ -2,9 +2,9 @@
 
 #include "map/options.h"
 #include "support.h"
+#include "transport/library.h"
 #include "transport/mpi_places.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -55,6 +55,9 @@ static char *find_plugin(const char *mpi)
 
 const struct mpi_plugin *plugin_load(struct launcher launcher)
 {
+    if (is_linked_statically())
+        die(STATUS_FAILED, "started by %s, but a static program cannot load MPI: link it without -static",
+            launcher.name);
     char *path = find_plugin(launcher.mpi ? launcher.mpi : "mpi");
     // MPI's own plug-ins look for its symbols in the global scope.
     void *library = dlopen(path, RTLD_NOW | RTLD_GLOBAL);

@@ -4,6 +4,8 @@
 #include "map/layout.h"
 #include "transport/hosts.h"
 
+#include <errno.h>
+
 enum { GRACE_MS = 500 };
 
 struct complaint {
@@ -39,15 +41,25 @@ static int find_culprit(void)
     return culprit;
 }
 
+// The end that closes a link knows why. The other only sees it closed or reset.
+static bool is_first_hand(const struct complaint *complaint)
+{
+    return strcmp(complaint->cause, CONNECTION_CLOSED) != 0 && strcmp(complaint->cause, strerror(ECONNRESET)) != 0 &&
+           strcmp(complaint->cause, strerror(EPIPE)) != 0;
+}
+
 static void end_culprit(int culprit)
 {
-    for (const struct complaint *complaint = complaints; complaint; complaint = complaint->next) {
-        if (still_stands(complaint) && (complaint->reporter == culprit || complaint->other == culprit)) {
-            char *other = describe_process(complaint->reporter == culprit ? complaint->other : complaint->reporter);
-            worker_lose(culprit, format_text("lost its link to %s: %s", other, complaint->cause));
-            free(other);
-        }
-    }
+    const struct complaint *best = NULL;
+    for (const struct complaint *complaint = complaints; complaint; complaint = complaint->next)
+        if (still_stands(complaint) && (complaint->reporter == culprit || complaint->other == culprit) &&
+            (!best || is_first_hand(complaint)))
+            best = complaint;
+    if (!best)
+        return;
+    char *other = describe_process(best->reporter == culprit ? best->other : best->reporter);
+    worker_lose(culprit, format_text("lost its link to %s: %s", other, best->cause));
+    free(other);
 }
 
 static void decide(uv_timer_t *timer)

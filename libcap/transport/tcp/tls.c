@@ -2,7 +2,9 @@
 // It was chosen over OpenSSL 3.0, which takes more than twice as long for a short record.
 #include "transport/tcp/tls.h"
 
-#include <dlfcn.h>
+#include "transport/library.h"
+#include "transport/links.h"
+
 #include <errno.h>
 #include <gnutls/gnutls.h>
 #include <stdio.h>
@@ -103,6 +105,9 @@ static void *require_loaded(void *address)
 
 void tls_load(void)
 {
+    if (is_linked_statically())
+        die(STATUS_FAILED, "a static program cannot load GnuTLS to encrypt the traffic between hosts: link it without "
+                           "-static, or on a network that you trust pass --cap-transport plain");
     void *library = require_loaded(dlopen(LIBRARY, RTLD_NOW));
 #define FIND(name) *(void **)&gnutls.name = require_loaded(dlsym(library, "gnutls_" #name));
     GNUTLS_FUNCTIONS(FIND)
@@ -211,7 +216,7 @@ struct tls_outcome tls_take_in(struct tls *tls, bool *may_be_more)
     ssize_t size = recv(tls->socket, input->bytes, input->capacity, MSG_DONTWAIT);
     if (size <= 0) {
         bool may_come = size < 0 && (errno == EAGAIN || errno == EINTR);
-        return (struct tls_outcome){.failure = may_come ? NULL : size ? strerror(errno) : "the connection was closed"};
+        return (struct tls_outcome){.failure = may_come ? NULL : size ? strerror(errno) : CONNECTION_CLOSED};
     }
     input->size = (size_t)size;
     tls->input_used = 0;
