@@ -32,7 +32,8 @@ def test_many_processes_finish_an_all_to_all(tmp_path, transport):
 def test_a_low_limit_on_open_files_is_raised_or_reported(tmp_path):
     command = [SUBJECT, *processes(24), "all-to-all"]
     assert outcome(tmp_path, "prlimit", "--nofile=40:1000", *command)[0] == all_to_all(24)
-    assert "Too many open files: raise the limit of 40 (ulimit -n)" in outcome(tmp_path, "prlimit", "--nofile=40:40", *command, status=1)[1]
+    _, errors = outcome(tmp_path, "prlimit", "--nofile=40:40", *command, status=1)
+    assert "Too many open files: raise the limit of 40 (ulimit -n)" in errors
 
 
 @plain_build_only
@@ -53,6 +54,7 @@ def test_small_tokens_do_not_leave_a_ring_in_crumbs():
     assert fourth - third < 3 * (second - first) + 1000
 
 
+@plain_build_only
 @pytest.mark.parametrize("limit", [0, 1 << 20, 5 << 20])
 def test_a_limit_on_the_size_of_files_does_not_stop_a_run(tmp_path, limit):
     output, _ = outcome(tmp_path, "prlimit", f"--fsize={limit}", SUBJECT, *processes(3), "all-to-all", "carry:1:8")

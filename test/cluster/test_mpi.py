@@ -5,7 +5,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from subject import EXCHANGE, SUBJECT, all_to_all, check_lines, marks, needs_plugin, outcome, places, processes, write_map
+from subject import (EXCHANGE, SUBJECT, all_to_all, check_lines, marks, needs_plugin, outcome, places, processes,
+                     write_map)
 from support import BUILD, CAPC, ROOT, compile_program, needs_program, not_under_tsan, plain_build_only, run
 
 PLUGIN = BUILD / "libcap" / "transport" / "libcaprt-openmpi.so"

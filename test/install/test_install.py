@@ -139,7 +139,7 @@ def test_library_exports_what_its_headers_declare_and_no_more(staged, name, flag
     headers = "".join(header.read_text() for header in staged.glob("include/cap/*.h"))
     declared = set(re.findall(r"(?m)^cap_rt_public [^(;]*?\b(cap_\w+) *[(;]", headers))
     assert "cap_start" in declared
-    assert exported(library(staged, name), flag) == declared
+    assert exported(library(staged, name), flag) == declared | {"__lsan_default_options"}  # a weak one
 
 
 @pytest.mark.skipif(not Path("/usr/include/sys/capability.h").exists(), reason="libcap-dev is not installed")

@@ -13,7 +13,7 @@
 static struct {
     struct buffer setup; // a struct setup, then the layout
     uint64_t machine;
-    bool has_optional, has_absent;
+    bool has_absent;
 } startup;
 
 // Before the launch
@@ -122,8 +122,6 @@ static void on_hello(const struct frame *frame)
             tell_news(process, other);
     if (worker->life)
         links_admit(process, worker->life);
-    else if (!startup.has_optional)
-        let_work(process);
 }
 
 static void check_launch(void)
@@ -139,8 +137,7 @@ static void check_launch(void)
         if (!is_alive(process))
             continue;
         run.workers[process].state = WORKING;
-        if (startup.has_optional)
-            let_work(process);
+        let_work(process);
     }
     run_enter(RUNNING);
 }
@@ -199,10 +196,8 @@ void startup_begin(void)
         return;
     run.phase = LAUNCHING;
     startup.machine = this_machine();
-    for (int process = USER_PROCESS + 1; process < layout.process_count; process++) {
+    for (int process = USER_PROCESS + 1; process < layout.process_count; process++)
         run.workers[process].state = QUEUED;
-        startup.has_optional |= layout.processes[process].optional;
-    }
     run_secret_create();
     struct setup setup = {.has_last_words = run_has_last_words(), .stack_size = os_thread_stack_size()};
     memcpy(setup.secret, run_secret, sizeof setup.secret);

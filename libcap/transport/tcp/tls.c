@@ -50,6 +50,12 @@ static struct {
     gnutls_psk_server_credentials_t listener;
 } gnutls;
 
+// gcc's LeakSanitizer may misread the thread-local block of a library that was loaded late, and then crashes at exit.
+__attribute__((weak, visibility("default"))) const char *__lsan_default_options(void)
+{
+    return "intercept_tls_get_addr=0";
+}
+
 // What GnuTLS calls
 
 static ssize_t give_input(void *owner, void *bytes, size_t room)
