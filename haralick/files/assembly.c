@@ -29,6 +29,7 @@ static bool write_block(const struct plan *plan, const struct destination *desti
             return file_problem(problem, destination->maps[nth]);
         bool written = float_volume_write(file, map_size(plan), &box, maps + nth * volume_of(block->size), problem) ||
                        problem_set(problem, "%s: %s", shown, problem->text);
+        sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WRITE); // so that the disk works while the workers do
         if (!close_written(file, shown, written, problem))
             return false;
     }

@@ -142,11 +142,7 @@ static void report(const struct tile *tile, int64_t y, int64_t z, int64_t t)
     const lanes_t *matrix = finish_matrix(tile, y, z, t, &tally);
     if (receiver->sums) {
         struct sums sums;
-        sums_of_lanes(sweep->terms, matrix, &tally, tile->band, &sums);
-        for (int lane = 0; sweep->mcc && lane < tile->windows[0]; lane++)
-            mcc_add(sweep->mcc, sweep->cells, cells_of_lane(matrix, tile->band, lane, sweep->cells), &sums.mcc[lane]);
-        if (sweep->mcc)
-            mcc_finish(sweep->mcc);
+        sums_of_lanes(sweep, matrix, &tally, tile->band, (int)tile->windows[0], &sums);
         receiver->sums(receiver, window, (int)tile->windows[0], &sums);
         return;
     }
@@ -193,6 +189,19 @@ static void load_tile(struct tile *tile, const level_t *origin, const int64_t fr
             }
 }
 
+// Whether many neighbours differ by so little that they fall in the running matrix's shared rows. A sample tells.
+static bool is_smooth(const struct tile *tile)
+{
+    enum { SAMPLE_STEP = 7 };
+    int64_t near = 0, seen = 0, width = tile->windows[0] + tile->sweep->window[0] - 1;
+    for (int64_t row = 0; row < tile->size[1] * tile->size[2] * tile->size[3]; row += SAMPLE_STEP) {
+        const voxel_t *voxels = tile->voxels + row * tile->stride[1];
+        for (int64_t x = 1; x < width; x++, seen++)
+            near += abs(voxels[x] - voxels[x - 1]) < SHARED_ROWS;
+    }
+    return 5 * near > 2 * seen;
+}
+
 // Gives the next `count` matrices of the scratch memory, or NULL if they are not needed.
 static lanes_t *take(lanes_t **scratch, bool needed, int64_t count, int cells)
 {
@@ -218,7 +227,7 @@ static void sweep_tile(struct tile *tile, lanes_t *scratch, bool snapshots)
     load_tile(tile, origin, from);
 
     int cells = tile->cells = band_cells(tile->band);
-    tile->running = running_at(take(&scratch, true, 1, running_slots(tile->band)), tile->band);
+    tile->running = running_at(take(&scratch, true, 1, running_slots(tile->band)), tile->band, is_smooth(tile));
     tile->spare = take(&scratch, true, 1, cells);
     tile->snapshots = take(&scratch, snapshots, tile->sweep->window[1], cells);
     tile->line = take(&scratch, windows[2] > 1, line_matrices(windows), cells);

@@ -111,9 +111,8 @@ static void set_matrix_bits(const struct terms *terms, const lanes_t *cells, str
     add_bits(terms, cells, band.levels, 2, bits);
 }
 
-static void set_margin_bits(const struct terms *terms, const lanes_t *cells, struct band band, double *bits)
+static void find_margin(const lanes_t *cells, struct band band, lanes_t *margin)
 {
-    lanes_t margin[MOST_LEVELS];
     memset(margin, 0, band.levels * sizeof *margin);
     for (int difference = 0; difference < band.diagonals; difference++) {
         int length = band.levels - difference;
@@ -123,7 +122,30 @@ static void set_margin_bits(const struct terms *terms, const lanes_t *cells, str
             margin[low + difference] += cells[low];
         cells += length;
     }
-    set_histogram_bits(terms, margin, band.levels, bits);
+}
+
+static void set_mcc(struct mcc *mcc, const lanes_t *cells, const lanes_t *margin, struct band band, int lanes,
+                    double *results)
+{
+    int diagonal[MOST_LEVELS], used[MOST_LEVELS];
+    for (int difference = 0; difference < band.diagonals; difference++)
+        diagonal[difference] = band_cells((struct band){0, band.levels, difference});
+    for (int lane = 0; lane < lanes; lane++) {
+        int order = 0;
+        for (int level = 0; level < band.levels; level++) {
+            used[order] = level;
+            order += margin[level][lane] != 0;
+        }
+        const count_t *own = (const count_t *)cells + lane;
+        double *row = mcc_room(mcc, order, &results[lane]);
+        for (int i = 0, first = 0; row && i < order; row += MCC_LANES * ++i) {
+            while (used[i] - used[first] >= band.diagonals)
+                first++;
+            for (int j = first; j <= i; j++)
+                row[MCC_LANES * j] = (int32_t)own[LANES * (diagonal[used[i] - used[j]] + used[j])];
+        }
+    }
+    mcc_finish(mcc);
 }
 
 // The first two moments of a histogram whose bin k stands for origin + k, by running sums from its top.
@@ -198,10 +220,11 @@ static void set_shapes(const struct terms *terms, const struct tally *tally, str
     }
 }
 
-// Sets all but `mcc`. `cells` holds the band diagonal by diagonal, from the main one outwards.
-static void sums_of_lanes(const struct terms *terms, const lanes_t *cells, const struct tally *tally, struct band band,
-                          struct sums *sums)
+// `cells` holds the band diagonal by diagonal, from the main one outwards.
+static void sums_of_lanes(const struct sweep *sweep, const lanes_t *cells, const struct tally *tally, struct band band,
+                          int lanes, struct sums *sums)
 {
+    const struct terms *terms = sweep->terms;
     const lanes_t *by_sum = tally->by_sum, *by_difference = tally->by_difference;
     int sum_count = 2 * band.levels - 1;
     moment_t on[LANES], all[LANES];
@@ -218,8 +241,13 @@ static void sums_of_lanes(const struct terms *terms, const lanes_t *cells, const
         set_shapes(terms, tally, band, sums);
     if (terms->matrix_bits)
         set_matrix_bits(terms, cells, band, sums->matrix_bits);
+    lanes_t margin[MOST_LEVELS];
+    if (terms->margin_bits || terms->mcc)
+        find_margin(cells, band, margin);
     if (terms->margin_bits)
-        set_margin_bits(terms, cells, band, sums->margin_bits);
+        set_histogram_bits(terms, margin, band.levels, sums->margin_bits);
+    if (terms->mcc)
+        set_mcc(sweep->mcc, cells, margin, band, lanes, sums->mcc);
     if (terms->histogram_bits) {
         set_histogram_bits(terms, by_sum, sum_count, sums->sum_bits);
         set_histogram_bits(terms, by_difference, band.diagonals, sums->difference_bits);

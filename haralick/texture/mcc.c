@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-enum { LANES = 4, PROBES = 3, ROUNDS = 17, RESCALE_EVERY = 8 };
+enum { LANES = MCC_LANES, PROBES = 3, ROUNDS = 17, RESCALE_EVERY = 8 };
 
 typedef double reals_t __attribute__((vector_size(LANES * sizeof(double))));
 typedef int64_t flags_t __attribute__((vector_size(LANES * sizeof(double))));
@@ -49,40 +49,64 @@ static ALWAYS_INLINE void take_roots(reals_t *values)
 static ALWAYS_INLINE void deflate(struct mcc *mcc)
 {
     reals_t total = {0}, *root = mcc->v, *inverse_root = mcc->w, *row = mcc->triangle;
-    for (int i = 0; i < mcc->order; i++)
-        total += mcc->margin[i];
+    for (int i = 0; i < mcc->order; row += ++i) {
+        reals_t own = row[i] *= 2;
+        for (int j = 0; j < i; j++) {
+            own += row[j];
+            mcc->margin[j] += row[j];
+        }
+        mcc->margin[i] = own;
+        total += 2 * own - row[i];
+    }
+    row = mcc->triangle;
     for (int i = 0; i < mcc->order; row += ++i) {
         reals_t margin = mcc->margin[i];
         root[i] = ONLY_WHERE(margin > 0, margin / total);
         inverse_root[i] = ONLY_WHERE(margin > 0, 1 / margin);
         take_roots(&root[i]);
         take_roots(&inverse_root[i]);
-        row[i] *= 2;
         const reals_t own_root = root[i], own_inverse = inverse_root[i];
         for (int j = 0; j <= i; j++)
             row[j] = row[j] * own_inverse * inverse_root[j] - own_root * root[j];
     }
 }
 
-// w = A v, from the lower triangle of A.
+// w = A v, from the lower triangle of A. Two rows at a time share their loads, here and below.
 static ALWAYS_INLINE void multiply(const reals_t *restrict row, int order, const reals_t *restrict v,
                                    reals_t *restrict w)
 {
-    for (int i = 0; i < order; row += ++i) {
-        const reals_t own = v[i];
-        reals_t even = row[i] * own, odd = {0};
-        int j = 0;
-        for (; j + 1 < i; j += 2) {
-            even += row[j] * v[j];
-            odd += row[j + 1] * v[j + 1];
-            w[j] += row[j] * own;
-            w[j + 1] += row[j + 1] * own;
+    if (order % 2) {
+        w[0] = *row * v[0];
+        row++;
+    }
+    for (int i = order % 2; i < order; row += 2 * i + 3, i += 2) {
+        const reals_t *next = row + i + 1, own = v[i], next_own = v[i + 1];
+        reals_t sum = row[i] * own + next[i] * next_own, next_sum = next[i] * own + next[i + 1] * next_own;
+        for (int j = 0; j < i; j++) {
+            const reals_t a = row[j], b = next[j], factor = v[j];
+            sum += a * factor;
+            next_sum += b * factor;
+            w[j] += a * own + b * next_own;
         }
-        if (j < i) {
-            even += row[j] * v[j];
-            w[j] += row[j] * own;
+        w[i] = sum;
+        w[i + 1] = next_sum;
+    }
+}
+
+// A -= v w' + w v'.
+static ALWAYS_INLINE void update(reals_t *restrict row, int order, const reals_t *restrict v, const reals_t *restrict w)
+{
+    if (order % 2)
+        *row++ -= 2 * v[0] * w[0];
+    for (int i = order % 2; i < order; row += 2 * i + 3, i += 2) {
+        reals_t *next = row + i + 1;
+        const reals_t own_v = v[i], own_w = w[i], next_v = v[i + 1], next_w = w[i + 1];
+        for (int j = 0; j <= i; j++) {
+            const reals_t other_v = v[j], other_w = w[j];
+            row[j] -= own_v * other_w + own_w * other_v;
+            next[j] -= next_v * other_w + next_w * other_v;
         }
-        w[i] = even + odd;
+        next[i + 1] -= 2 * next_v * next_w;
     }
 }
 
@@ -99,12 +123,9 @@ static ALWAYS_INLINE void reflect(reals_t *restrict row, int order, reals_t *res
     for (int i = 0; i < order; i++)
         along += v[i] * (w[i] *= scale);
     along *= scale / 2;
-    for (int i = 0; i < order; row += ++i) {
-        const reals_t own_v = v[i], own_w = w[i] -= along * own_v;
-#pragma GCC unroll 2
-        for (int j = 0; j <= i; j++)
-            row[j] -= own_v * w[j] + own_w * v[j];
-    }
+    for (int i = 0; i < order; i++)
+        w[i] -= along * v[i];
+    update(row, order, v, w);
 }
 
 static ALWAYS_INLINE void make_tridiagonal(struct mcc *mcc)
@@ -121,27 +142,26 @@ static ALWAYS_INLINE void make_tridiagonal(struct mcc *mcc)
 }
 
 // All eigenvalues lie within ±bound exactly if the leading minors of bound·I - T and bound·I + T are all positive.
-static ALWAYS_INLINE void probe(const struct mcc *mcc, const reals_t *bound, flags_t *within)
+static ALWAYS_INLINE void probe(const struct mcc *mcc, const reals_t bounds[PROBES], double sign,
+                                flags_t failed[PROBES])
 {
     const reals_t one = (reals_t){0} + 1;
-    reals_t minor[2] = {one, one}, before[2] = {{0}};
-    flags_t negative = {0};
+    reals_t minor[PROBES], before[PROBES] = {{0}};
     for (int first = 0; first < mcc->order; first += RESCALE_EVERY) {
-        for (int i = first; i < smaller(first + RESCALE_EVERY, mcc->order); i++)
-            for (int side = 0; side < 2; side++) {
-                reals_t pivot = side ? *bound + mcc->diagonal[i] : *bound - mcc->diagonal[i];
-                reals_t next = pivot * minor[side] - mcc->beside_squared[i] * before[side];
-                before[side] = minor[side];
-                minor[side] = next;
-                negative |= next <= 0;
-            }
         // Minors shrink with every row, and would underflow.
-        for (int side = 0; side < 2; side++) {
-            before[side] /= minor[side];
-            minor[side] = one;
+        for (int k = 0; k < PROBES; k++) {
+            if (first)
+                before[k] /= minor[k];
+            minor[k] = one;
         }
+        for (int i = first; i < smaller(first + RESCALE_EVERY, mcc->order); i++)
+            for (int k = 0; k < PROBES; k++) {
+                reals_t next = (bounds[k] + sign * mcc->diagonal[i]) * minor[k] - mcc->beside_squared[i] * before[k];
+                before[k] = minor[k];
+                minor[k] = next;
+                failed[k] |= next <= 0;
+            }
     }
-    *within = ~negative;
 }
 
 VECTORISED static void solve(struct mcc *mcc)
@@ -152,13 +172,14 @@ VECTORISED static void solve(struct mcc *mcc)
     double step = 1;
     for (int round = 0; round < ROUNDS; round++) {
         step /= PROBES + 1;
-        flags_t within[PROBES], too_small = ~(flags_t){0};
-        for (int k = 0; k < PROBES; k++) {
-            reals_t bound = low + step * (k + 1);
-            probe(mcc, &bound, &within[k]);
-        }
+        reals_t bounds[PROBES];
+        flags_t failed[PROBES] = {{0}}, too_small = ~(flags_t){0};
         for (int k = 0; k < PROBES; k++)
-            low += ONLY_WHERE(too_small &= ~within[k], (reals_t){0} + step);
+            bounds[k] = low + step * (k + 1);
+        probe(mcc, bounds, -1, failed);
+        probe(mcc, bounds, 1, failed);
+        for (int k = 0; k < PROBES; k++)
+            low += ONLY_WHERE(too_small &= failed[k], (reals_t){0} + step);
     }
     for (int lane = 0; lane < mcc->count; lane++)
         *mcc->results[lane] = low[lane] + step < 1 ? low[lane] : 1;
@@ -171,36 +192,34 @@ void mcc_finish(struct mcc *mcc)
     mcc->count = mcc->order = 0;
 }
 
-void mcc_add(struct mcc *mcc, const struct cell *cells, size_t count, double *result)
+double *mcc_room(struct mcc *mcc, int order, double *result)
 {
-    int64_t margin[MOST_TABLE_LEVELS];
-    memset(margin, 0, mcc->levels * sizeof *margin);
-    for (const struct cell *cell = cells; cell < cells + count; cell++) {
-        margin[cell->low] += (int64_t)cell->pairs;
-        margin[cell->high] += (int64_t)cell->pairs;
-    }
-    int place[MOST_TABLE_LEVELS], row[MOST_TABLE_LEVELS], order = 0, lane = mcc->count;
-    for (int level = 0; level < mcc->levels; level++) {
-        place[level] = order;
-        row[level] = (int)triangle_cells(order);
-        order += margin[level] > 0;
-    }
     *result = 1;
     if (order <= 1)
-        return;
+        return NULL;
+    if (mcc->count == LANES)
+        mcc_finish(mcc);
     if (order > mcc->order) {
         size_t cleared = triangle_cells(mcc->order);
         memset(mcc->triangle + cleared, 0, (triangle_cells(order) - cleared) * sizeof(reals_t));
-        memset(mcc->margin + mcc->order, 0, (order - mcc->order) * sizeof(reals_t));
         mcc->order = order;
     }
-    for (int level = 0; level < mcc->levels; level++)
-        if (margin[level])
-            mcc->margin[place[level]][lane] = (double)margin[level];
-    double *own = (double *)mcc->triangle + lane;
+    mcc->results[mcc->count] = result;
+    return (double *)mcc->triangle + mcc->count++;
+}
+
+void mcc_add(struct mcc *mcc, const struct cell *cells, size_t count, double *result)
+{
+    bool occurs[MOST_TABLE_LEVELS];
+    memset(occurs, 0, mcc->levels * sizeof *occurs);
     for (const struct cell *cell = cells; cell < cells + count; cell++)
-        own[LANES * (row[cell->high] + place[cell->low])] = (double)(int64_t)cell->pairs;
-    mcc->results[lane] = result;
-    if (++mcc->count == LANES)
-        mcc_finish(mcc);
+        occurs[cell->low] = occurs[cell->high] = true;
+    int place[MOST_TABLE_LEVELS], row[MOST_TABLE_LEVELS], order = 0;
+    for (int level = 0; level < mcc->levels; order += occurs[level++]) {
+        place[level] = order;
+        row[level] = (int)triangle_cells(order);
+    }
+    double *room = mcc_room(mcc, order, result);
+    for (const struct cell *cell = cells; room && cell < cells + count; cell++)
+        room[LANES * (row[cell->high] + place[cell->low])] = (double)(int64_t)cell->pairs;
 }

@@ -2,15 +2,15 @@
 //
 // It is a rectangle with a row for each difference of levels and a column for the lower one. Column 0 takes the pairs
 // with a masked voxel, and is never read. Most pairs of a smooth image fall in the first rows, and additions to one
-// cell must wait for each other, so those rows have a copy for each place in a group.
+// cell must wait for each other, so there those rows have a copy for each place in a group.
 #pragma once
 
 #include "lanes.h"
 
 enum {
-    GROUP = 4,       // pairs are counted four at a time,
-    CODED_ROWS = 64, // after the codes of this many rows are found
-    CODE_UNIT = 8,   // a code is a cell's place in units of 8 bytes, which an x86 address can scale by
+    GROUP = 4,                    // pairs are counted four at a time,
+    CODED_ROWS = 64,              // after the codes of this many rows are found
+    CODE_UNIT = sizeof(uint64_t), // a code is a cell's place in units of 8 bytes, which an x86 address can scale by
     CODE_SCALE = sizeof(lanes_t) / CODE_UNIT,
     SHARED_ROWS = 2,
     COPIED_ROWS = (GROUP - 1) * SHARED_ROWS,
@@ -31,6 +31,7 @@ enum { CODE_STEP = 32 / sizeof(voxel_t) };
 struct running {
     lanes_t *slots;
     int pitch;
+    bool has_copies;
     voxel_t copy_row[CODE_STEP]; // where the copy for each place begins
 };
 
@@ -39,10 +40,10 @@ static int running_slots(struct band band)
     return (band.levels + 1 + COPIED_ROWS) * (band.levels + 1);
 }
 
-static struct running running_at(lanes_t *slots, struct band band)
+static struct running running_at(lanes_t *slots, struct band band, bool smooth)
 {
-    struct running running = {.slots = slots, .pitch = band.levels + 1};
-    for (int x = 0; x < CODE_STEP; x++)
+    struct running running = {.slots = slots, .pitch = band.levels + 1, .has_copies = smooth};
+    for (int x = 0; x < CODE_STEP && smooth; x++)
         running.copy_row[x] = x % GROUP ? running.pitch + (x % GROUP - 1) * SHARED_ROWS : 0;
     memset(slots, 0, running_slots(band) * sizeof *slots);
     return running;
@@ -62,6 +63,8 @@ static void clear_running(const struct running *running, struct band band)
 
 static void gather_copies(const struct running *running, struct band band)
 {
+    if (!running->has_copies)
+        return;
     const int count = (int)smaller(SHARED_ROWS, band.diagonals) * running->pitch, next = SHARED_ROWS * running->pitch;
     lanes_t *restrict slots = running->slots, *restrict copies = slots + running->pitch * running->pitch;
     for (int slot = 0; slot < count; slot++) {
@@ -85,6 +88,17 @@ static ALWAYS_INLINE void find_codes(const struct running *running, const voxel_
     _mm256_store_si256((__m256i *)codes + 1, _mm256_slli_epi16(back, __builtin_ctz(CODE_SCALE)));
 }
 
+// Loads are what the loop waits for, so each takes two codes.
+static ALWAYS_INLINE void load_codes(const code_t *codes, size_t group[GROUP])
+{
+    for (int k = 0; k < GROUP; k += 2) {
+        uint32_t two;
+        memcpy(&two, codes + k, sizeof two);
+        group[k] = (uint16_t)two;
+        group[k + 1] = two >> 16;
+    }
+}
+
 // Unpacking swaps the second eight codes with the third.
 static ALWAYS_INLINE int code_position(int place)
 {
@@ -103,28 +117,36 @@ static ALWAYS_INLINE void find_codes(const struct running *running, const voxel_
     }
 }
 
+static ALWAYS_INLINE void load_codes(const code_t *codes, size_t group[GROUP])
+{
+    for (int k = 0; k < GROUP; k++)
+        group[k] = codes[k];
+}
+
 static ALWAYS_INLINE int code_position(int place)
 {
     return place;
 }
 #endif
 
-static ALWAYS_INLINE void add_run(char *slots, size_t code, const lanes_t *run)
+static ALWAYS_INLINE void add_run(void *to, const void *from, size_t code, const lanes_t *run)
 {
-    *(lanes_t *)(slots + code * CODE_UNIT) += *run;
+    *(lanes_t *)((uint64_t *)to + code) = *(const lanes_t *)((const uint64_t *)from + code) + *run;
 }
 
 // Counts one group of places in each of `rows` rows.
 static ALWAYS_INLINE void add_runs(const struct running *running, const code_t *codes, int rows, const lanes_t *runs)
 {
     const lanes_t first = runs[0], second = runs[1], third = runs[2], fourth = runs[3];
-    char *slots = (char *)running->slots;
+    void *to = running->slots, *from = disguised(to);
+#pragma GCC unroll 2
     for (const code_t *end = codes + rows * CODE_STEP; codes < end; codes += CODE_STEP) {
-        size_t a = codes[0], b = codes[1], c = codes[2], d = codes[3];
-        add_run(slots, a, &first);
-        add_run(slots, b, &second);
-        add_run(slots, c, &third);
-        add_run(slots, d, &fourth);
+        size_t group[GROUP];
+        load_codes(codes, group);
+        add_run(to, from, group[0], &first);
+        add_run(to, from, group[1], &second);
+        add_run(to, from, group[2], &third);
+        add_run(to, from, group[3], &fourth);
     }
 }
 

@@ -12,10 +12,9 @@ enum {
     MOST_PAIRS = 8000,  // keeps each sum within 31 bits
 };
 
-// `cell` counts from 1, and is 0 for a pair with a masked voxel. `weight` is 2 on the diagonal, and 0 if masked.
-struct pair {
-    uint16_t cell, weight;
-};
+// The low half is a pair's cell, from 1, and the high half its weight: 2 on the diagonal, else 1. A pair with a masked
+// voxel is 0.
+typedef uint32_t pair_t;
 
 // Two sums share each of the first three words, and the last has the closeness in units of its grid.
 typedef uint64_t packed_t __attribute__((vector_size(32)));
@@ -26,8 +25,9 @@ struct line {
     int depth, face;                                   // pairs at one x and y, and at one x
     int width;                                         // of the tile, in pairs
     packed_t *terms, *faces;                           // for each cell, and for each x
+    packed_t *layers;                                  // [y, round a ring][x]: what the faces add up
     uint32_t *counts;                                  // times their weights
-    struct pair *pairs, *entering;                     // [x][y, round a ring][z and t], and [z and t][x]
+    pair_t *pairs, *entering;                          // [x][y, round a ring][z and t], and [z and t][x]
 };
 
 static size_t lay_out(struct line *line, const struct sweep *sweep, char *memory)
@@ -45,12 +45,13 @@ static size_t lay_out(struct line *line, const struct sweep *sweep, char *memory
     if (memory) {
         line->terms = (packed_t *)memory;
         line->faces = line->terms + cells;
-        line->counts = (uint32_t *)(line->faces + width);
-        line->pairs = (struct pair *)(line->counts + cells);
+        line->layers = line->faces + width;
+        line->counts = (uint32_t *)(line->layers + width * line->extent[1]);
+        line->pairs = (pair_t *)(line->counts + cells);
         line->entering = line->pairs + width * line->face;
     }
-    return (cells + width) * sizeof(packed_t) + cells * sizeof(uint32_t) +
-           width * (line->face + line->depth) * sizeof(struct pair);
+    return (cells + width * (1 + line->extent[1])) * sizeof(packed_t) + cells * sizeof(uint32_t) +
+           width * (line->face + line->depth) * sizeof(pair_t);
 }
 
 static void make_terms(const struct line *line)
@@ -68,12 +69,12 @@ static void make_terms(const struct line *line)
 }
 
 static ALWAYS_INLINE void find_pairs(const level_t *restrict a, const level_t *restrict b, int count,
-                                     struct pair *restrict pairs)
+                                     pair_t *restrict pairs)
 {
     for (int x = 0; x < count; x++) {
         uint16_t low = a[x] < b[x] ? a[x] : b[x], high = a[x] < b[x] ? b[x] : a[x], counts = low == MASKED ? 0 : 0xffff;
-        pairs[x].cell = (((uint16_t)(high * (high - 1)) >> 1) + low) & counts;
-        pairs[x].weight = (1 + (low == high)) & counts;
+        uint16_t cell = ((uint16_t)(high * (high - 1)) >> 1) + low, weight = 1 + (low == high);
+        pairs[x] = (uint16_t)(cell & counts) | (pair_t)(uint16_t)(weight & counts) << 16;
     }
 }
 
@@ -81,7 +82,7 @@ static ALWAYS_INLINE void find_pairs(const level_t *restrict a, const level_t *r
 static ALWAYS_INLINE void take_in(const struct line *line, const level_t *origin, int64_t y)
 {
     const int width = line->width, depth = line->depth;
-    struct pair *entering = line->entering, *ring = line->pairs + y % line->extent[1] * depth;
+    pair_t *entering = line->entering, *ring = line->pairs + y % line->extent[1] * depth;
     for (int64_t t = 0; t < line->extent[3]; t++)
         for (int64_t z = 0; z < line->extent[2]; z++, entering += width) {
             const level_t *row = origin + y * line->stride[1] + z * line->stride[2] + t * line->stride[3];
@@ -91,32 +92,27 @@ static ALWAYS_INLINE void take_in(const struct line *line, const level_t *origin
     packed_t *faces = line->faces;
     const int face = line->face;
     entering = line->entering;
-    for (int k = 0; k < depth; k++, entering += width)
-        for (int x = 0; x < width; x++) {
-            faces[x] += terms[entering[x].cell] - terms[ring[x * face + k].cell];
-            ring[x * face + k] = entering[x];
-        }
+    packed_t *left = line->layers + y % line->extent[1] * width;
+    for (int x = 0; x < width; x++, ring += face) {
+        packed_t layer = {0};
+        for (int k = 0; k < depth; k++)
+            layer += terms[(uint16_t)(ring[k] = entering[k * width + x])];
+        faces[x] += layer - left[x];
+        left[x] = layer;
+    }
 }
 
 // Both return the change in the sum of weight * c (c - 1) / 2 over the cells.
-static ALWAYS_INLINE uint32_t count_in(uint32_t *counts, const struct pair *pairs, int count)
+static ALWAYS_INLINE uint32_t count_in(uint32_t *to, const uint32_t *from, pair_t pair)
 {
-    uint32_t change = 0;
-#pragma GCC unroll 4
-    for (const struct pair *pair = pairs; pair < pairs + count; pair++) {
-        change += counts[pair->cell];
-        counts[pair->cell] += pair->weight;
-    }
-    return change;
+    uint32_t before = from[(uint16_t)pair];
+    to[(uint16_t)pair] = before + (pair >> 16);
+    return before;
 }
 
-static ALWAYS_INLINE uint32_t count_out(uint32_t *counts, const struct pair *pairs, int count)
+static ALWAYS_INLINE uint32_t count_out(uint32_t *to, const uint32_t *from, pair_t pair)
 {
-    uint32_t change = 0;
-#pragma GCC unroll 4
-    for (const struct pair *pair = pairs; pair < pairs + count; pair++)
-        change -= counts[pair->cell] -= pair->weight;
-    return change;
+    return -(to[(uint16_t)pair] = from[(uint16_t)pair] - (pair >> 16));
 }
 
 static ALWAYS_INLINE void send(const struct sweep *sweep, int64_t window, int count, const packed_t *packed,
@@ -141,18 +137,28 @@ static ALWAYS_INLINE void slide(const struct line *line, int64_t first_window)
     const int span = (int)line->extent[0] - 1, windows = line->width - span;
     const int face = line->sweep->terms->squares ? line->face : 0;
     packed_t total = {0}, packed[BATCH];
-    uint32_t matching = count_in(line->counts, line->pairs, span * face), matches[BATCH];
+    uint32_t *counts = line->counts, *same = disguised(counts), matching = 0, matches[BATCH];
+    const pair_t *pair = line->pairs, *end = pair;
+    const int ahead = (span + 1) * face;
+    for (int k = 0; k < ahead; k++)
+        matching += count_in(counts, same, pair[k]);
     for (int x = 0; x < span; x++)
         total += line->faces[x];
     for (int x = 0; x < windows; x++) {
-        matches[x % BATCH] = matching += count_in(line->counts, line->pairs + (x + span) * face, face);
+#pragma GCC unroll 2
+        for (; pair < end; pair++) {
+            matching += count_out(counts, same, *pair);
+            matching += count_in(counts, same, pair[ahead]);
+        }
+        end += face;
+        matches[x % BATCH] = matching;
         packed[x % BATCH] = total += line->faces[x + span];
-        matching += count_out(line->counts, line->pairs + x * face, face);
         total -= line->faces[x];
         if (x % BATCH == BATCH - 1 || x == windows - 1)
             send(line->sweep, first_window + x - x % BATCH, x % BATCH + 1, packed, matches);
     }
-    count_out(line->counts, line->pairs + windows * face, span * face);
+    for (int k = 0; k < ahead; k++)
+        counts[(uint16_t)pair[k]] = 0;
 }
 
 VECTORISED static void sweep_plane(struct line *line, int64_t x, int64_t z, int64_t t)
@@ -161,7 +167,7 @@ VECTORISED static void sweep_plane(struct line *line, int64_t x, int64_t z, int6
     const level_t *origin = line->sweep->voxels + x + z * line->stride[2] + t * line->stride[3];
     line->width = (int)(smaller(TILE_WINDOWS, windows[0] - x) + line->extent[0] - 1);
     memset(line->faces, 0, line->width * sizeof *line->faces);
-    memset(line->pairs, 0, sizeof *line->pairs * line->width * line->face);
+    memset(line->layers, 0, height * line->width * sizeof *line->layers);
     for (int64_t front = 0; front < windows[1] + height - 1; front++) {
         take_in(line, origin, front);
         if (front >= height - 1)

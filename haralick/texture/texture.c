@@ -214,7 +214,8 @@ int64_t texture_scratch_bytes(const struct analysis *analysis, const int64_t win
     const int64_t *window = analysis->window, cache_bytes = 18 << 20, vector_bytes = 32;
     int64_t lines = (window[2] > 1 ? 4 : 0) + (window[3] > 1 ? windows[2] : 0);
     int64_t matrices = 4 + window[1] + lines * windows[1];
-    int64_t faces = analysis->average ? 2 * (256 + window[0]) * window[1] * window[2] * window[3] : 0; // of single.c
+    int64_t faces =
+        analysis->average ? (256 + window[0]) * (window[1] + 1) * (window[2] * window[3] + 8) : 0; // of single.c
     return smaller(cache_bytes,
                    (matrices * (int64_t)triangle_cells(analysis->levels) + 2048) * vector_bytes + 4 * faces);
 }

@@ -20,3 +20,11 @@
 #endif
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+
+// The same pointer, though the compiler cannot tell. Loading through one and storing through the other keeps it from
+// spending an instruction on their common address, which is a tenth of the time in the loops that count.
+static ALWAYS_INLINE void *disguised(void *pointer)
+{
+    __asm__("" : "+r"(pointer));
+    return pointer;
+}
