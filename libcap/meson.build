@@ -1,5 +1,7 @@
 libuv = dependency('libuv', version: '>=1.34')
 runtime_dependencies = [libuv, dependency('libsodium'), threads, libm, cc.find_library('dl', required: false)]
+# It is compiled in, so programs link nothing for it.
+cc.has_header('xxhash.h', required: true)
 public_include = include_directories('include')
 runtime_include = [include_directories('.'), public_include]
 
@@ -7,13 +9,26 @@ if get_option('debug') or get_option('b_sanitize') != 'none'
   add_project_arguments('-DCHECK_INVARIANTS=1', language: 'c')
 endif
 
+# Beside those that hot_path.c includes.
 runtime_sources = files(
-  'hot_path.c', 'program.c', 'start.c', 'support.c',
-  'base/os_thread.c', 'tokens/array.c', 'tokens/block.c',
-  'schedule/cancel.c', 'schedule/file_io.c', 'schedule/function.c',
-  'executor/monitor.c', 'executor/carrier_set.c', 'executor/seeded.c',
-  'calls/call.c', 'calls/recovery.c',
-  'wire/messages.c', 'wire/pack.c')
+  'hot_path.c', 'support.c', 'base/os_thread.c',
+  'tokens/array.c', 'tokens/block.c',
+  'program/fingerprint.c', 'program/link.c', 'program/registry.c',
+  'wire/token_codec.c',
+  'messages/array_cache.c', 'messages/messages.c', 'messages/request.c',
+  'schedule/failure.c', 'schedule/saving.c',
+  'constructs/apart.c', 'constructs/dealer.c', 'constructs/deep_call.c', 'constructs/every_thread.c',
+  'constructs/reach.c', 'constructs/reduce.c',
+  'team/home.c', 'team/placement.c',
+  'files/file_io.c',
+  'shipping/ledger.c', 'shipping/pack.c', 'shipping/shipping.c',
+  'executor/carrier_set.c', 'executor/errand.c', 'executor/monitor.c', 'executor/seeded.c', 'executor/ticks.c',
+  'calls/call_table.c',
+  'shared/hints.c', 'shared/values.c',
+  'loop/helpers.c', 'loop/loop.c', 'loop/sections.c', 'loop/short_loop.c', 'loop/stealing.c', 'loop/work.c',
+  'survival/checkpoint_file.c', 'survival/checkpoints.c', 'survival/damage.c', 'survival/fates.c',
+  'survival/recovery.c', 'survival/simulation.c', 'survival/survivor.c',
+  'entry/call.c', 'entry/loop_statement.c', 'entry/start.c', 'entry/waiting.c')
 subdir('map')
 subdir('transport')
 subdir('launch')

@@ -10,6 +10,7 @@ enum {
     SEARCH_NS = 80000,      // then yields between looks until this, which is about what a sleep and a wake-up cost
     SLOW_YIELD_NS = 500000, // A yield this slow gave the CPU to a busy stranger,
     CROWDED_NS = 30000000,  // and for this long the carrier sleeps instead, since a sleeper gets the CPU back sooner.
+    LETTER_NS = 20000,      // a member of a team waits this long for its neighbours before its thread goes idle
     LOOKS_PER_CLOCK = 8,    // Reading the clock costs several looks.
     YIELDS_PER_SLEEP = 8,   // A few yields may meet a passing stranger; this many in a row mean a shared CPU.
 };
@@ -161,6 +162,26 @@ static struct thread *spin(struct carrier *self)
         sched_yield();
         note_yield(self, now, clock_ns());
     }
+}
+
+OUT_OF_LINE bool carrier_wait_for_mail(struct thread *thread)
+{
+    struct carrier *self = this_carrier;
+    uint64_t start = 0;
+    for (unsigned looks = 1; !PEEK(self->ready.count); looks++) {
+        if (thread_is_wanted(thread))
+            return true;
+        if (poll_links())
+            continue;
+        cpu_relax();
+        if (looks % LOOKS_PER_CLOCK)
+            continue;
+        uint64_t now = clock_ns();
+        start = start ? start : now;
+        if (now - start > LETTER_NS || PEEK(shared.count) || !carriers_may_all_spin())
+            break;
+    }
+    return false;
 }
 
 static struct thread *search(struct carrier *self)

@@ -59,6 +59,10 @@ void *carrier_main(void *carrier);
 // Queues a thread that has become ready. Any OS thread may call it.
 void carrier_schedule(struct thread *thread);
 
+// A member of a team expects a letter at any moment. If the carrier has nothing else to do, it keeps the thread and
+// watches its mailbox for a while, so that the thread stays on its CPU. Returns whether mail has come.
+bool carrier_wait_for_mail(struct thread *thread);
+
 // Moves a carrier's ready threads to the queue that all take from.
 void carrier_share(struct carrier *carrier);
 

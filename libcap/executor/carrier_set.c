@@ -13,6 +13,7 @@ static struct {
     atomic_int awake;   // those stalled too
 
     _Alignas(CACHE_LINE) int cpus;
+    int own_cpus; // its share of them among the host's processes, perhaps 0
     int most_searching;
     uint32_t capacity;
     _Atomic uint32_t size;
@@ -42,7 +43,8 @@ void carriers_start(void)
     for (const struct process *other = layout.processes; other < layout.processes + layout.process_count; other++)
         neighbours += other != self && !self->cpus && strcmp(host_of(other), host_of(self)) == 0;
     set.cpus = usable_cpus();
-    set.most_searching = MAX(1, set.cpus / neighbours);
+    set.own_cpus = set.cpus / neighbours;
+    set.most_searching = MAX(1, set.own_cpus);
     set.capacity = (uint32_t)MIN(layout.node_count + 1, MAX(os_threads_that_fit(), 2));
     set.carriers = allocate_zeroed(set.capacity, sizeof *set.carriers);
     if (layout.process_count > 1)
@@ -82,6 +84,11 @@ bool carriers_are_too_many(void)
 bool carriers_are_crowded(void)
 {
     return PEEK(set.awake) > set.cpus;
+}
+
+bool carriers_may_all_spin(void)
+{
+    return PEEK(set.awake) <= set.own_cpus;
 }
 
 bool carriers_are_at_rest(void)

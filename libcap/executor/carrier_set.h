@@ -23,6 +23,9 @@ bool carriers_are_too_many(void);
 bool carriers_leave_a_cpu(void);
 bool carriers_are_crowded(void);
 
+// Whether each carrier that is awake can have a CPU to itself, beside those of the host's other processes.
+bool carriers_may_all_spin(void);
+
 bool carriers_are_at_rest(void);
 bool carriers_have_listener(void);
 

@@ -37,9 +37,26 @@ void send_now(void)
         transport_flush();
 }
 
-void executor_sweep(void (*then)(void *), void *context)
+void visit_threads(void (*visit)(struct station *), void (*then)(void *), void *context)
 {
-    executor->sweep(then, context);
+    struct errand *errand = errand_new(visit, then, context);
+    executor->visit(errand);
+    errand_release(errand);
+}
+
+void request_tick(struct station *station)
+{
+    executor->request_tick(station);
+}
+
+void executor_stop_threads(bool may_wait)
+{
+    executor->stop_threads(may_wait);
+}
+
+uint64_t vary(uint64_t usual, uint64_t bound)
+{
+    return LIKELY(this_carrier) ? usual : executor->vary(usual, bound);
 }
 
 void executor_forget_process(int process)

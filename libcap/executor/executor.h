@@ -1,17 +1,13 @@
 // The executor gives CAP threads their turns: on carriers (carrier.h), or under --cap-seed on the caller (seeded.c).
 #pragma once
 
-#include "schedule/envelope.h"
+#include "schedule/station.h"
 
 // Once, when the layout is known and the processes are connected, on a thread with the program's own signal mask.
 void executor_start(void);
 
-// Takes an envelope from another process.
-void executor_accept(struct envelope *envelope, int from);
-
-// Has every thread of this process drop the constructs of abandoned calls, then calls `then(context)`. By then no
-// function of such a call is running.
-void executor_sweep(void (*then)(void *), void *context);
+// Runs on_stop on each thread of this process that is idle. With `may_wait`, all are about to be.
+void executor_stop_threads(bool may_wait);
 
 // `[*]` avoids the threads of a lost process from now on.
 void executor_forget_process(int process);
@@ -28,3 +24,14 @@ typedef _Atomic uint32_t signal_word;
 // Returns false if clock_ns() reaches the deadline first. Under --cap-seed that is seen between functions.
 bool executor_await(signal_word *word, uint64_t deadline);
 void executor_raise(signal_word *word);
+
+// Under --cap-seed only, for simulating a loss.
+
+// Is called between functions, when no leaf is waiting for a ticket. It may call the next two.
+extern void (*seeded_interlude)(void);
+
+// Shows each envelope that a thread of that mapped process holds or has yet to read.
+void seeded_list_envelopes(int process, void (*see)(struct envelope *envelope));
+
+// Calls `visit` for each thread of that mapped process, or with -1 for all.
+void seeded_visit_now(int process, void (*visit)(struct station *station));

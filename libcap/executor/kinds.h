@@ -1,6 +1,7 @@
 // What each kind of executor provides. executor.c chooses one, and the rest of the runtime cannot tell which.
 #pragma once
 
+#include "errand.h"
 #include "executor.h"
 
 struct executor {
@@ -8,7 +9,10 @@ struct executor {
     void (*send)(struct envelope *envelope);
     void (*adopt_ticket)(cap_ticket *ticket);  // the leaf gives up its hold
     void (*resume_ticket)(cap_ticket *ticket); // cap_resume gives up another
-    void (*sweep)(void (*then)(void *), void *context);
+    void (*visit)(struct errand *errand);      // posts it to each thread that has had a turn
+    void (*request_tick)(struct station *station);
+    void (*stop_threads)(bool may_wait);
+    uint64_t (*vary)(uint64_t usual, uint64_t bound);
     void (*forget_process)(int process);
     void (*follow_routes)(int revived);
     bool (*await)(signal_word *word, uint64_t deadline);

@@ -5,7 +5,8 @@
 #include "pool.h"
 #include "schedule/leaf.h"
 #include "schedule/surroundings.h"
-#include "wire/messages.h"
+#include "shipping/shipping.h"
+#include "ticks.h"
 
 enum { SIGNAL_AWAITED = 1, SIGNAL_RAISED = 2 };
 
@@ -24,14 +25,14 @@ void parallel_send(struct envelope *envelope)
     struct carrier *self = this_carrier;
     int process = envelope->to_any ? layout.self : process_of(envelope->to);
     if (process != layout.self)
-        message_envelope(process, envelope);
+        ship_envelope(process, envelope);
     else if (LIKELY(self && !PEEK(self->function) && self->batch.is_open))
         batch_send(&self->batch, envelope);
     else
         threads_deliver(&envelope, 1, layout.self);
 }
 
-void executor_accept(struct envelope *envelope, int from)
+void accept_envelope(struct envelope *envelope, int from)
 {
     if (envelope->to == NO_NODE)
         send_to_caller(envelope);
@@ -60,12 +61,21 @@ static void raise_and_wake(signal_word *word)
         wake_sleeper(word);
 }
 
+static uint64_t as_usual(uint64_t usual, uint64_t bound)
+{
+    (void)bound;
+    return usual;
+}
+
 const struct executor parallel_executor = {
     .start = start_carriers,
     .send = parallel_send,
     .adopt_ticket = ticket_release,
     .resume_ticket = ticket_release,
-    .sweep = threads_sweep,
+    .visit = threads_visit,
+    .request_tick = ticks_request,
+    .stop_threads = threads_stop,
+    .vary = as_usual,
     .forget_process = pools_forget_process,
     .follow_routes = pools_follow_routes,
     .await = sleep_until_raised,

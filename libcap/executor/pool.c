@@ -1,8 +1,9 @@
 #include "pool.h"
 
 #include "carrier.h"
+#include "messages/messages.h"
 #include "queue.h"
-#include "wire/messages.h"
+#include "shipping/shipping.h"
 
 // Short leaves are lent several deep, to cover the round trip; long ones one at a time, so none waits at a slow thread.
 enum {
@@ -49,7 +50,7 @@ static struct remote *remote_in(struct pool *pool, int process)
     if (!remote) {
         pool->remotes = reallocate(pool->remotes, pool->remote_count + 1, sizeof *pool->remotes);
         remote = &pool->remotes[pool->remote_count++];
-        *remote = (struct remote){.process = process, .depth = 1};
+        *remote = (struct remote){.process = process, .is_lost = process < 0, .depth = 1};
     }
     return remote;
 }
@@ -62,7 +63,19 @@ static void list_as_idle(struct pool *pool, struct thread *member)
     INVARIANT(pool->idle_count <= pool->members, "no member is listed as idle twice");
 }
 
-// Members here never leave. A process stays listed when it has none left, since credits may still come from it.
+// Only in a process that has started again, before any token has come.
+static void dismiss(struct pool *pool, struct thread *member)
+{
+    struct thread **link = &pool->idle;
+    while (*link != member)
+        link = &(*link)->next_idle;
+    *link = member->next_idle;
+    member->pool = NULL;
+    pool->idle_count--;
+    pool->members_here--;
+}
+
+// A process stays listed when it has no member left, since credits may still come from it.
 static void count_members(struct pool *pool)
 {
     for (uint32_t i = 0; i < pool->remote_count; i++)
@@ -71,6 +84,8 @@ static void count_members(struct pool *pool)
         int process = process_of(node);
         if (process != layout.self) {
             remote_in(pool, process)->members++;
+            if (thread_if_made(node) && thread_at(node)->pool)
+                dismiss(pool, thread_at(node));
         } else if (!thread_at(node)->pool) {
             thread_at(node)->pool = pool;
             list_as_idle(pool, thread_at(node));
@@ -79,8 +94,11 @@ static void count_members(struct pool *pool)
     }
 }
 
+static bool receive_credits(struct message *message);
+
 void pools_create(void)
 {
+    message_register(MESSAGE_CREDITS, receive_credits);
     pools = allocate_zeroed(layout.node_count, sizeof *pools);
     for (const struct node *node = layout.nodes; node < layout.nodes + layout.node_count; node++) {
         for (int m = 0; m < node->type->member_count; m++) {
@@ -93,11 +111,6 @@ void pools_create(void)
             count_members(pool);
         }
     }
-}
-
-bool pool_exists(uint32_t first)
-{
-    return first < layout.node_count && pools[first];
 }
 
 // A listed member may be busy with its own mail. It keeps the nudge for later, and the next is tried.
@@ -145,7 +158,7 @@ static OUT_OF_LINE void lend(struct pool *pool)
         int process = remote->process;
         remote->lent++;
         spin_unlock(&pool->lock);
-        message_envelope(process, envelope);
+        ship_envelope(process, envelope);
         spin_lock(&pool->lock);
     }
 }
@@ -226,8 +239,14 @@ struct debt {
 
 static void repay(const struct pool *pool, struct debt debt, const struct function *last)
 {
-    if (debt.count)
-        message_credits(debt.lender, pool->first, debt.count, last ? PEEK(last->cost) : 0);
+    if (!debt.count)
+        return;
+    struct outgoing message;
+    message_begin(&message, debt.lender, MESSAGE_CREDITS);
+    put_number(&message.head, pool->first);
+    put_number(&message.head, debt.count);
+    put_number(&message.head, last ? PEEK(last->cost) : 0);
+    message_send(&message, NULL, NULL);
 }
 
 HOT_LOOP bool pool_serve(struct thread *member)
@@ -254,14 +273,19 @@ HOT_LOOP bool pool_serve(struct thread *member)
     return envelope;
 }
 
-void pool_take_credits(uint32_t first, int process, uint32_t count, uint32_t cost)
+// Another process has finished so many lent tokens, at about so many nanoseconds each.
+static bool receive_credits(struct message *message)
 {
-    struct pool *pool = pools[first];
+    struct pool *pool = pools[get_below(&message->head, layout.node_count)];
+    uint32_t count = get_32_bits(&message->head), cost = get_32_bits(&message->head);
+    if (!pool)
+        return false;
     spin_lock(&pool->lock);
-    struct remote *remote = remote_in(pool, process);
+    struct remote *remote = remote_in(pool, message->from);
     remote->lent -= MIN(count, remote->lent);
     remote->depth = cost ? MIN(1 + LENT_WORK_NS / cost, DEEPEST_LOAN) : 1;
     assign_and_unlock(pool);
+    return true;
 }
 
 void pools_forget_process(int process)
@@ -283,7 +307,7 @@ void pools_follow_routes(int revived)
         if (!pool)
             continue;
         spin_lock(&pool->lock);
-        struct remote *remote = find_remote(pool, revived);
+        struct remote *remote = revived < 0 ? NULL : find_remote(pool, revived);
         if (remote)
             *remote = (struct remote){.process = revived, .depth = 1};
         count_members(pool);

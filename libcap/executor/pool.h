@@ -15,12 +15,6 @@ void pool_take_back(struct pool *pool, struct envelope *const *envelopes, uint32
 // Has a member take tokens while its slice lasts. Returns false if they ran out, and the member is listed as idle.
 bool pool_serve(struct thread *member);
 
-// Whether `first` is the first thread of an array.
-bool pool_exists(uint32_t first);
-
-// That process has finished `count` lent tokens, at about `cost` nanoseconds each.
-void pool_take_credits(uint32_t first, int process, uint32_t count, uint32_t cost);
-
 // See executor_forget_process and executor_follow_routes.
 void pools_forget_process(int process);
 void pools_follow_routes(int revived);

@@ -10,18 +10,22 @@
 #include "queue.h"
 #include "schedule/function.h"
 #include "schedule/leaf.h"
-#include "wire/pack.h"
+#include "schedule/run.h"
+#include "shipping/pack.h"
+#include "shipping/shipping.h"
 
 enum {
     OVERTAKING_DEPTH = 32,    // A token may start before this many that reached its thread earlier.
     PATIENCE_NS = 2000000000, // A slower ticket may be waiting for another, so it goes on whenever it is resumed.
     OVERDUE_TURNS = 10000,    // A split that polls for a ticket's outcome leaves no moment when nothing can happen.
+    STEPS_PER_TICK = 64,      // on average, beside the ticks that come with time when nothing can happen
 };
 
 struct mailbox {
     struct station station;
     struct envelope_queue mail;
     bool is_listed;
+    bool has_had_mail;
 };
 
 // What can happen next: a thread's turn, or the end of a leaf that finishes later.
@@ -42,12 +46,16 @@ static struct {
     bool is_driven;
     uint64_t random;
     struct mailbox *mailboxes; // by node
-    struct choices ready, deferred;
+    struct choices ready, deferred, ticks;
+    uint64_t tick_at;
+    uint32_t tickets; // that have been adopted, and not finished
     cap_ticket *awaited;
     uint64_t awaited_until;
     uint32_t turns_deferred;
     bool functions_resume;
 } world = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+
+void (*seeded_interlude)(void);
 
 // SplitMix64
 static uint64_t draw(uint64_t bound)
@@ -91,30 +99,69 @@ static void list(struct mailbox *mailbox)
     mailbox->is_listed = true;
 }
 
-static uint32_t array_size(uint32_t first)
+// Any thread of the array that is not lost, or else the last.
+static uint32_t draw_thread(uint32_t first)
 {
-    const struct group *group = layout.nodes[layout.nodes[first].parent].groups;
-    while (group->first != first || group->count == 0)
-        group++;
-    return group->count;
+    uint32_t count = array_at(first).count, index = (uint32_t)draw(count);
+    for (uint32_t tries = 1; tries < count && thread_is_lost(first + index); tries++)
+        index = (index + 1) % count;
+    return first + index;
+}
+
+static void put_in_mailbox(struct envelope *envelope)
+{
+    struct mailbox *mailbox = &world.mailboxes[envelope->to];
+    mailbox->has_had_mail = true;
+    queue_push(&mailbox->mail, envelope);
+    list(mailbox);
 }
 
 static void post(struct envelope *envelope)
 {
     pthread_mutex_lock(&world.lock);
-    if (envelope->to_any)
-        envelope->to += (uint32_t)draw(array_size(envelope->to));
-    if (envelope->to != envelope->holder)
+    uint32_t to = envelope->to_any ? draw_thread(envelope->to) : envelope->to;
+    if (thread_is_lost(to)) {
+        pthread_mutex_unlock(&world.lock);
+        fail_for_lost_thread(envelope, layout.nodes[to].process);
+        return;
+    }
+    if (to != envelope->holder)
         envelope = pack_and_unpack(envelope);
-    struct mailbox *mailbox = &world.mailboxes[envelope->to];
-    queue_push(&mailbox->mail, envelope);
-    list(mailbox);
+    envelope->to = to;
+    put_in_mailbox(envelope);
     pthread_mutex_unlock(&world.lock);
+}
+
+static void post_errand(struct errand *errand)
+{
+    pthread_mutex_lock(&world.lock);
+    for (uint32_t node = 0; node < layout.node_count; node++)
+        if (world.mailboxes[node].has_had_mail)
+            put_in_mailbox(errand_envelope(errand, node));
+    pthread_mutex_unlock(&world.lock);
+}
+
+static void queue_tick(struct station *station)
+{
+    pthread_mutex_lock(&world.lock);
+    world.tick_at = clock_ns() + TICK_PERIOD_NS / 10;
+    add_choice(&world.ticks, (struct choice){.mailbox = &world.mailboxes[station->node]});
+    pthread_mutex_unlock(&world.lock);
+}
+
+static uint64_t draw_instead(uint64_t usual, uint64_t bound)
+{
+    (void)usual;
+    pthread_mutex_lock(&world.lock);
+    uint64_t number = draw(bound);
+    pthread_mutex_unlock(&world.lock);
+    return number;
 }
 
 static void defer(cap_ticket *ticket)
 {
     pthread_mutex_lock(&world.lock);
+    world.tickets++;
     add_choice(&world.deferred, (struct choice){.ticket = ticket});
     pthread_mutex_unlock(&world.lock);
 }
@@ -142,9 +189,13 @@ static void raise_signal(signal_word *word)
     pthread_mutex_unlock(&world.lock);
 }
 
-// The one order that the language promises.
-static bool must_stay_in_order(const struct envelope *a, const struct envelope *b)
+// The one order that the language promises, and that of what a run says to its guest, or hears from it.
+static bool must_stay_in_order(struct envelope *a, struct envelope *b)
 {
+    if (a->kind == ENVELOPE_LETTER && note_of(a)->is_patient)
+        return false;
+    if (a->kind > ENVELOPE_RESUMED && b->kind > ENVELOPE_RESUMED)
+        return a->holder == b->holder;
     return !a->to_any && a->holder == b->holder && a->step == b->step && a->home == b->home && a->run == b->run;
 }
 
@@ -165,13 +216,15 @@ static void give_turn(struct mailbox *mailbox)
 {
     // Splitting is favoured two to one, or parts would seldom pile up as they do in a real run.
     bool splits = station_can_split(&mailbox->station) && (mailbox->mail.count == 0 || draw(3) > 0);
-    struct envelope *envelope = splits ? NULL : draw_mail(mailbox);
+    struct envelope *envelope = splits || !mailbox->mail.count ? NULL : draw_mail(mailbox);
     pthread_mutex_unlock(&world.lock);
 
     station_occupy(&mailbox->station);
-    if (envelope)
+    if (envelope && envelope->kind == ENVELOPE_ERRAND)
+        errand_run(&mailbox->station, envelope);
+    else if (envelope)
         station_receive(&mailbox->station, envelope);
-    else
+    else if (splits)
         station_split(&mailbox->station);
     station_occupy(NULL);
 
@@ -186,11 +239,30 @@ static void finish_ticket(cap_ticket *ticket)
     pthread_mutex_unlock(&world.lock);
     ticket_release(ticket);
     pthread_mutex_lock(&world.lock);
+    world.tickets--;
+}
+
+static void tick_if_due(void)
+{
+    bool is_idle = !world.ready.count && !world.tickets;
+    if (!world.ticks.count || (is_idle ? clock_ns() < world.tick_at : !world.ready.count || draw(STEPS_PER_TICK)))
+        return;
+    struct errand *errand = errand_new(station_tick, NULL, NULL);
+    put_in_mailbox(errand_envelope(errand, take_choice(&world.ticks, 0).mailbox->station.node));
+    errand_release(errand);
 }
 
 // Returns false if there is nothing to do but wait.
 static bool take_step(void)
 {
+    if (seeded_interlude && !world.tickets && world.ready.count) {
+        world.is_driven = true;
+        pthread_mutex_unlock(&world.lock);
+        seeded_interlude();
+        pthread_mutex_lock(&world.lock);
+        world.is_driven = false;
+    }
+    tick_if_due();
     if (!world.awaited && world.deferred.count && (!world.ready.count || ++world.turns_deferred > OVERDUE_TURNS)) {
         world.awaited = take_choice(&world.deferred, draw(world.deferred.count)).ticket;
         world.awaited_until = clock_ns() + (world.ready.count && world.functions_resume ? 0 : PATIENCE_NS);
@@ -217,8 +289,11 @@ static bool run_until(signal_word *word, uint64_t deadline)
     pthread_mutex_lock(&world.lock);
     // One step comes first, so that a caller whose deadlines are always past still gets its call done.
     while (!atomic_load(word)) {
-        if (world.is_driven || !take_step()) {
-            struct timespec end = as_timespec(world.awaited ? MIN(world.awaited_until, deadline) : deadline);
+        if ((world.is_driven || !take_step()) && !atomic_load(word)) {
+            uint64_t until = world.awaited                           ? world.awaited_until
+                             : world.ticks.count && !world.is_driven ? world.tick_at
+                                                                     : NO_DEADLINE;
+            struct timespec end = as_timespec(MIN(until, deadline));
             pthread_cond_clockwait(&world.changed, &world.lock, CLOCK_MONOTONIC, &end);
         }
         if (deadline != NO_DEADLINE && clock_ns() >= deadline)
@@ -230,20 +305,52 @@ static bool run_until(signal_word *word, uint64_t deadline)
     return atomic_load(word);
 }
 
-// No function is running: this is called between them.
-static void sweep(void (*then)(void *), void *context)
+static bool is_in(uint32_t node, int process)
+{
+    return is_real_thread(&layout.nodes[node]) && (process < 0 || layout.nodes[node].mapped_process == process);
+}
+
+void seeded_list_envelopes(int process, void (*see)(struct envelope *envelope))
+{
+    pthread_mutex_lock(&world.lock);
+    for (uint32_t node = 0; node < layout.node_count; node++) {
+        struct mailbox *mailbox = &world.mailboxes[node];
+        if (!is_in(node, process))
+            continue;
+        station_list_envelopes(&mailbox->station, see);
+        for (uint32_t i = 0; i < mailbox->mail.count; i++)
+            see(*queue_at(&mailbox->mail, i));
+    }
+    pthread_mutex_unlock(&world.lock);
+}
+
+void seeded_visit_now(int process, void (*visit)(struct station *station))
 {
     for (uint32_t node = 0; node < layout.node_count; node++) {
         struct mailbox *mailbox = &world.mailboxes[node];
-        if (!is_real_thread(&layout.nodes[node]))
+        if (!is_in(node, process))
             continue;
-        station_sweep(&mailbox->station);
+        station_occupy(&mailbox->station);
+        visit(&mailbox->station);
+        station_occupy(NULL);
         pthread_mutex_lock(&world.lock);
         if (station_can_split(&mailbox->station))
             list(mailbox);
         pthread_mutex_unlock(&world.lock);
     }
-    then(context);
+}
+
+// Nothing runs afterwards: whoever comes next finds the world driven.
+static void stop_idle_threads(bool may_wait)
+{
+    (void)may_wait;
+    pthread_mutex_lock(&world.lock);
+    bool is_ours = activity.station || !world.is_driven;
+    world.is_driven = true;
+    pthread_mutex_unlock(&world.lock);
+    for (uint32_t node = 0; node < layout.node_count && is_ours; node++)
+        if (is_in(node, -1) && &world.mailboxes[node].station != activity.station && !thread_is_lost(node))
+            station_stop(&world.mailboxes[node].station);
 }
 
 // Every thread is here, whatever the routes say.
@@ -257,7 +364,10 @@ const struct executor seeded_executor = {
     .send = post,
     .adopt_ticket = defer,
     .resume_ticket = resume,
-    .sweep = sweep,
+    .visit = post_errand,
+    .request_tick = queue_tick,
+    .stop_threads = stop_idle_threads,
+    .vary = draw_instead,
     .forget_process = ignore_routes,
     .follow_routes = ignore_routes,
     .await = run_until,

@@ -8,11 +8,8 @@
 // A thread takes its three kinds of work in turn, so that none starves another.
 enum turn { TURN_MAIL, TURN_SPLITS, TURN_POOL };
 
-struct sweep {
-    _Atomic uint32_t remaining;
-    void (*then)(void *);
-    void *context;
-};
+// How long `exit` waits for a thread that is only passing tokens on.
+enum { STOP_PATIENCE_NS = 20000000 };
 
 static struct {
     _Atomic(struct thread *) *by_node;
@@ -45,6 +42,11 @@ struct thread *thread_at(uint32_t node)
 {
     struct thread *thread = atomic_load_explicit(&threads.by_node[node], memory_order_acquire);
     return LIKELY(thread) ? thread : make_thread(node);
+}
+
+struct thread *thread_if_made(uint32_t node)
+{
+    return atomic_load(&threads.by_node[node]);
 }
 
 uint32_t threads_count(void)
@@ -101,14 +103,6 @@ static void take_mail(struct thread *thread)
     thread->inbox = first;
 }
 
-static OUT_OF_LINE void count_swept(struct sweep *sweep)
-{
-    if (atomic_fetch_sub(&sweep->remaining, 1) == 1) {
-        sweep->then(sweep->context);
-        free(sweep);
-    }
-}
-
 static HOT_LOOP void read_mail(struct thread *thread)
 {
     if (!thread->inbox)
@@ -116,13 +110,10 @@ static HOT_LOOP void read_mail(struct thread *thread)
     for (bool in_time = true; thread->inbox && in_time; in_time = carrier_has_time()) {
         struct envelope *envelope = thread->inbox;
         thread->inbox = envelope->next;
-        if (LIKELY(envelope->kind != ENVELOPE_SWEEP)) {
+        if (LIKELY(envelope->kind != ENVELOPE_ERRAND))
             station_receive(&thread->station, envelope);
-        } else {
-            station_sweep(&thread->station);
-            count_swept(envelope->token);
-            block_free(envelope, envelope->size);
-        }
+        else
+            errand_run(&thread->station, envelope);
     }
 }
 
@@ -152,7 +143,7 @@ static void take_turn(struct thread *thread)
     }
 }
 
-static bool is_wanted(struct thread *thread)
+bool thread_is_wanted(struct thread *thread)
 {
     bool wanted = atomic_load(&thread->is_nudged);
     for (struct lane *lane = thread->lanes; lane < thread->lanes + LANES; lane++)
@@ -165,9 +156,11 @@ static bool try_to_idle(struct thread *thread)
 {
     if (thread->inbox || station_can_split(&thread->station) || thread->serves_pool)
         return false;
+    if (UNLIKELY(thread->station.waiting_members) && carrier_wait_for_mail(thread))
+        return false;
     atomic_store(&thread->is_busy, false);
     // A sender that found it still busy has left the mail to us.
-    return !(is_wanted(thread) && claim(thread));
+    return !(thread_is_wanted(thread) && claim(thread));
 }
 
 bool thread_work(struct thread *thread)
@@ -186,19 +179,27 @@ bool thread_work(struct thread *thread)
     return !is_idle;
 }
 
-void threads_sweep(void (*then)(void *), void *context)
+void threads_visit(struct errand *errand)
 {
-    struct sweep *sweep = allocate_zeroed(1, sizeof *sweep);
-    *sweep = (struct sweep){1, then, context};
     for (uint32_t node = 0; node < layout.node_count; node++) {
         struct thread *thread = atomic_load(&threads.by_node[node]);
-        if (!thread)
-            continue;
-        struct envelope *order = envelope_new(0);
-        order->kind = ENVELOPE_SWEEP;
-        order->token = sweep;
-        atomic_fetch_add(&sweep->remaining, 1);
-        thread_post(thread, &order, 1);
+        if (thread)
+            thread_post(thread, (struct envelope *[]){errand_envelope(errand, node)}, 1);
     }
-    count_swept(sweep);
+}
+
+// A stopped thread stays claimed, so nothing runs on it afterwards.
+void threads_stop(bool may_wait)
+{
+    uint64_t deadline = clock_ns() + (may_wait ? 500 : 1) * (uint64_t)STOP_PATIENCE_NS;
+    for (uint32_t node = 0; node < layout.node_count; node++) {
+        struct thread *thread = atomic_load(&threads.by_node[node]);
+        if (!thread || !layout.nodes[node].type->on_stop.run)
+            continue;
+        bool is_claimed;
+        while (!(is_claimed = claim(thread)) && clock_ns() < deadline)
+            usleep(100);
+        if (is_claimed)
+            station_stop(&thread->station);
+    }
 }

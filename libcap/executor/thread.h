@@ -3,7 +3,9 @@
 #pragma once
 
 #include "base/invariant.h"
+#include "errand.h"
 #include "schedule/interpreter.h"
+#include "schedule/station.h"
 #include "sync.h"
 
 // Senders on different CPUs would fight over one cache line, so mail comes in lanes. A sender keeps to its lane, which
@@ -41,6 +43,7 @@ void threads_open(void);
 
 // A real thread of this process. It is made when it is first asked for.
 struct thread *thread_at(uint32_t node);
+struct thread *thread_if_made(uint32_t node);
 
 // How many have been made.
 uint32_t threads_count(void);
@@ -55,4 +58,8 @@ bool thread_nudge(struct thread *thread);
 // On a carrier. Returns true if the slice ran out first, in which case the thread is still ready.
 bool thread_work(struct thread *thread);
 
-void threads_sweep(void (*then)(void *), void *context);
+// Whether the thread has mail or a nudge that it has not taken yet.
+bool thread_is_wanted(struct thread *thread);
+
+void threads_visit(struct errand *errand);
+void threads_stop(bool may_wait);

@@ -4,7 +4,7 @@
 #include "host_list.h"
 #include "nearest.h"
 #include "options.h"
-#include "program.h"
+#include "program/program.h"
 #include "support.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 // --cap-print-config: writes the layout as a map that reads back to the same layout.
 #include "layout_inner.h"
 
-#include "program.h"
+#include "program/program.h"
 #include "support.h"
 
 #include <stdio.h>

@@ -6,7 +6,7 @@
 #include "layout_inner.h"
 
 #include "options.h"
-#include "program.h"
+#include "program/program.h"
 #include "support.h"
 
 #include <stdio.h>

@@ -4,7 +4,7 @@
 #include "map.h"
 
 #include "nearest.h"
-#include "program.h"
+#include "program/program.h"
 #include "support.h"
 
 #include <stdlib.h>

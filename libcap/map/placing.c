@@ -2,7 +2,7 @@
 #include "layout_inner.h"
 
 #include "options.h"
-#include "program.h"
+#include "program/program.h"
 #include "support.h"
 
 static void place_whole(uint32_t node, int process)

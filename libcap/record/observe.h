@@ -1,7 +1,7 @@
 // --cap-stats, --cap-trace and --cap-report: what the runtime tells them, and how their data reaches the user process.
 #pragma once
 
-#include "program.h"
+#include "program/program.h"
 
 // Whether any of the three is on. The runtime records nothing otherwise.
 extern bool observing;

@@ -1,7 +1,7 @@
 // Quantities and names as the observers print them.
 #pragma once
 
-#include "program.h"
+#include "program/program.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,8 @@
 #include "leaf.h"
 
-#include "cancel.h"
+#include "failure.h"
 #include "function.h"
+#include "interpreter.h"
 
 #include <stdlib.h>
 
@@ -9,7 +10,7 @@
 struct cap_ticket {
     atomic_uint holds; // one for each ticket, and one for the leaf
     atomic_bool failed;
-    call_id call;
+    struct stamp stamp;
     uint32_t thread;
     const struct function *function;
     struct envelope *envelope; // still with the input
@@ -32,7 +33,7 @@ static struct {
 
 static OUT_OF_LINE void fail_leaf(call_id call, uint32_t thread, const struct function *leaf, char *text)
 {
-    report_failure(call, text, describe_place(thread, leaf, leaf->operation->file, leaf->line));
+    report_failure(call, cap_failed, text, describe_place(thread, leaf, leaf->operation->file, leaf->line));
 }
 
 static bool lies_inside(const void *output, const void *input, const cap_rt_operation *operation)
@@ -42,8 +43,7 @@ static bool lies_inside(const void *output, const void *input, const cap_rt_oper
     return input && (uintptr_t)output - (uintptr_t)input < operation->input->size;
 }
 
-// Replaces the input with the output and goes on to the next step.
-static void finish_leaf(struct envelope *envelope, void *output, bool succeeded)
+bool leaf_take_output(struct envelope *envelope, void *output, bool succeeded)
 {
     const struct function *leaf = envelope->step->leaf;
     const cap_rt_operation *operation = envelope->step->source.operation;
@@ -60,34 +60,28 @@ static void finish_leaf(struct envelope *envelope, void *output, bool succeeded)
         fail_leaf(envelope->call, envelope->holder, leaf,
                   format_text("%s %s %s token", leaf->name, fault, operation->output->name));
 
-    if (output != envelope->token)
+    if (output != envelope->token && envelope->token)
         cap_delete(envelope->token);
     envelope->token = output;
     envelope->step = envelope->step->next;
-    if (LIKELY(succeeded && !fault))
-        advance(envelope);
-    else
-        bury(envelope);
+    return succeeded && !fault;
 }
 
-static void run_leaf_with(struct station *station, struct envelope *envelope, const void *parameters)
+static void finish_leaf(struct envelope *envelope, void *output, bool succeeded)
 {
-    const struct step *step = envelope->step;
-    const cap_rt_operation *operation = step->source.operation;
-    void *output = NULL;
-    size_t bytes = UNLIKELY(observing) ? token_measure(envelope->token).bytes : 0;
-    function_begin(step->leaf, envelope->call);
-    operation->leaf(station->variables, parameters, envelope->token, &output);
-    if (UNLIKELY(observing))
-        envelope->cause =
-            function_observe((struct event){.any_thread = envelope->to_any, .bytes = bytes, .cause = envelope->cause});
-    bool succeeded = function_end();
-
-    cap_ticket *ticket = activity.held;
-    if (LIKELY(!ticket)) {
-        finish_leaf(envelope, output, succeeded);
+    const cap_rt_type *type = envelope->step->source.operation->output;
+    if (UNLIKELY(!leaf_take_output(envelope, output, succeeded))) {
+        bury(envelope);
         return;
     }
+    if (type && UNLIKELY(type->field_count || type->size >= 1 << 10) && envelope->home != NO_NODE)
+        envelope_note_size(envelope, token_measure(output).owned);
+    advance(envelope);
+}
+
+OUT_OF_LINE void leaf_finish_later(struct envelope *envelope, void *output, bool succeeded)
+{
+    cap_ticket *ticket = activity.held;
     activity.held = NULL;
     ticket->envelope = envelope;
     ticket->output = output;
@@ -97,12 +91,35 @@ static void run_leaf_with(struct station *station, struct envelope *envelope, co
     adopt_ticket(ticket);
 }
 
+static void run_leaf_with(struct station *station, struct envelope *envelope, const void *parameters)
+{
+    const struct step *step = envelope->step;
+    void *output = NULL;
+    size_t bytes = UNLIKELY(observing) ? token_measure(envelope->token).bytes : 0;
+    function_begin(step->leaf, envelope);
+    step->source.operation->leaf(station->variables, parameters, envelope->token, &output);
+    if (UNLIKELY(observing))
+        envelope->cause =
+            function_observe((struct event){.role = step->form == FORM_EVERY_THREAD ? ROLE_EACH : ROLE_PLAIN,
+                                            .any_thread = envelope->to_any,
+                                            .bytes = bytes,
+                                            .cause = envelope->cause});
+    bool succeeded = function_end();
+    if (LIKELY(!activity.held))
+        finish_leaf(envelope, output, succeeded);
+    else
+        leaf_finish_later(envelope, output, succeeded);
+}
+
 static HOT_LOOP void run_leaf_with_arguments(struct station *station, struct envelope *envelope)
 {
     const cap_rt_step *step = &envelope->step->source;
     _Alignas(16) unsigned char parameters[step->operation->parameters_size + 1];
     step->arguments(scope_of(envelope), envelope->token, parameters);
-    run_leaf_with(station, envelope, parameters);
+    if (UNLIKELY(expression_has_failed(envelope)))
+        bury(envelope);
+    else
+        run_leaf_with(station, envelope, parameters);
 }
 
 void leaf_run(struct station *station, struct envelope *envelope)
@@ -115,12 +132,14 @@ void leaf_run(struct station *station, struct envelope *envelope)
 
 cap_ticket *ticket_take(const char *user)
 {
-    if (!activity.function || activity.function->kind != FUNCTION_LEAF)
+    if (!activity.function || !activity.function->operation->leaf)
         die(STATUS_FAILED, "%s is used outside a leaf operation", user);
     if (!activity.held) {
         cap_ticket *ticket = activity.held = block_allocate(sizeof *ticket);
-        *ticket = (cap_ticket){
-            .holds = 1, .call = activity.call, .thread = activity.station->node, .function = activity.function};
+        *ticket = (cap_ticket){.holds = 1,
+                               .stamp = stamp_of(activity.envelope),
+                               .thread = activity.station->node,
+                               .function = activity.function};
         pthread_mutex_lock(&outstanding.lock);
         ticket->link = &outstanding.first;
         if ((ticket->next = outstanding.first))
@@ -142,7 +161,7 @@ static void unlock_outstanding(void)
 {
     struct watcher *watcher = outstanding.watchers;
     for (const cap_ticket *ticket = outstanding.first; ticket && watcher; ticket = ticket->next)
-        if (call_is_abandoned(ticket->call))
+        if (is_abandoned(ticket->stamp))
             watcher = NULL;
     if (watcher)
         outstanding.watchers = NULL;
@@ -171,12 +190,20 @@ OUT_OF_LINE void ticket_release(cap_ticket *ticket)
     if (UNLIKELY(observing))
         ticket->envelope->cause =
             observe_wait(ticket->thread, ticket->function, ticket->envelope->cause, ticket->returned_at);
+    struct activity interrupted = activity;
+    activity = (struct activity){.station = interrupted.station, .is_in_schedule = true};
     finish_leaf(ticket->envelope, ticket->output, !atomic_load(&ticket->failed));
+    activity = interrupted;
     pthread_mutex_lock(&outstanding.lock);
     if ((*ticket->link = ticket->next))
         ticket->next->link = ticket->link;
     unlock_outstanding();
     block_free(ticket, sizeof *ticket);
+}
+
+struct envelope *ticket_envelope(const cap_ticket *ticket)
+{
+    return ticket->envelope;
 }
 
 bool ticket_is_awaited(const cap_ticket *ticket)
@@ -189,6 +216,6 @@ void cap_resume(cap_ticket *ticket, const char *failure)
     if (!ticket)
         die(STATUS_FAILED, "cap_resume is given a NULL ticket");
     if (failure && !atomic_exchange(&ticket->failed, true))
-        fail_leaf(ticket->call, ticket->thread, ticket->function, format_text("%s", failure));
+        fail_leaf(ticket->stamp.call, ticket->thread, ticket->function, format_text("%s", failure));
     resume_ticket(ticket);
 }

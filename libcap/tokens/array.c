@@ -85,8 +85,9 @@ static void copy_elements(char *to, const cap_rt_element *element, const void *f
 static void take_hold(cap_rt_array *array, const cap_rt_element *element, void *unused)
 {
     (void)element, (void)unused;
-    if (array->cap_storage_)
-        atomic_fetch_add_explicit(&array->cap_storage_->holders, 1, memory_order_relaxed);
+    struct cap_rt_storage *storage = array->cap_storage_;
+    if (storage && atomic_fetch_add_explicit(&storage->holders, 1, memory_order_relaxed) == 1)
+        atomic_store_explicit(&storage->spell, 0, memory_order_relaxed);
 }
 
 // Moves the array to storage of its own for `length` elements or more, and returns the old array to be released.

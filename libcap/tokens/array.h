@@ -16,6 +16,7 @@ struct cap_rt_storage {
     char *data;
     size_t bytes;
     struct cap_rt_storage *next_dead;
+    _Atomic uint64_t spell; // the array cache numbers each stretch of time with several holders; 0 until it has
     _Atomic(void (*)(struct cap_rt_storage *)) on_free;
 };
 

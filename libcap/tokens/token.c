@@ -182,13 +182,22 @@ void token_copy_without_arrays(void **copy, const void *token)
     }
 }
 
+// The rest of a long array of tokens is taken to be like these, so that measuring stays cheap.
+enum { MEASURED_ELEMENTS = 256 };
+
 static void measure(cap_rt_array *array, const cap_rt_element *element, void *context)
 {
     struct token_size *size = context;
     size->bytes += array->cap_count_ * element->cap_size_;
-    size_t owned_before = size->owned;
-    token_visit_elements(array, element, measure, size);
-    size->owned = array_is_shared(array) ? owned_before : size->owned + array->cap_room_ * element->cap_size_;
+    struct token_size inner = {0};
+    if (holds_arrays(element) && array->cap_count_) {
+        cap_rt_array sample = {.cap_data_ = array->cap_data_, .cap_count_ = MIN(array->cap_count_, MEASURED_ELEMENTS)};
+        token_visit_elements(&sample, element, measure, &inner);
+        inner.bytes = inner.bytes * array->cap_count_ / sample.cap_count_;
+        inner.owned = inner.owned * array->cap_count_ / sample.cap_count_;
+    }
+    size->bytes += inner.bytes;
+    size->owned += array_is_shared(array) ? 0 : inner.owned + array->cap_room_ * element->cap_size_;
 }
 
 struct token_size token_measure(const void *token)

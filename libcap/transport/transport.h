@@ -5,16 +5,13 @@
 // carriers lend it their time through transport_poll and transport_wait.
 #pragma once
 
+#include "wire/piece.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 enum { MAX_HEAD_SIZE = 256 << 20 };
-
-struct piece {
-    void *data;
-    size_t size; // never 0
-};
 
 struct bulk {
     struct piece *pieces;

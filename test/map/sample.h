@@ -2,7 +2,7 @@
 #pragma once
 
 #include "map/host_list.h"
-#include "program.h"
+#include "program/program.h"
 
 #include <string.h>
 

@@ -1,15 +1,9 @@
-// Feeds the wire decoder any bytes. What it accepts must pack and unpack again to the same bytes.
-// The tests run it on seeded inputs (wire.c). For libFuzzer, from the project's root:
-//
-//     build/capc/capc --emit-c test/runtime/wire_program.pc -o build/wire_program.c
-//     clang -g -O1 -fsanitize=fuzzer,address,undefined -D_GNU_SOURCE -Ilibcap -Ilibcap/include -o build/fuzz_wire
-//         test/runtime/fuzz_wire.c build/wire_program.c libcap/wire/pack.c libcap/{program,support}.c
-//         libcap/{tokens,map}/*.c -lm
-//     build/fuzz_wire -max_total_time=60
+// Feeds the envelope decoder any bytes. What it accepts must pack and unpack again to the same bytes.
+// The tests run it on seeded inputs (wire.c), and under libFuzzer.
 
 #include "fuzz_wire.h"
 
-#include "wire/pack.h"
+#include "shipping/pack.h"
 
 unsigned long envelopes_accepted;
 
@@ -17,7 +11,7 @@ static size_t pack_alone(struct writer *head, struct envelope *envelope)
 {
     struct piece_list bulk = {0};
     writer_open(head);
-    pack_envelope(head, &bulk, envelope);
+    pack_envelope(&(struct packing){.out = head, .bulk = &bulk}, envelope);
     free(bulk.pieces);
     return bulk.bytes;
 }
@@ -32,9 +26,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     if (size < 2)
         return 0;
-    size_t bulk_size = data[0] * 256U + data[1];
     struct piece_list bulk = {0};
-    struct envelope *envelope = unpack_envelope(&(struct reader){data + 2, data + size, false}, &bulk, bulk_size);
+    struct reader head = {data + 2, data + size, false};
+    struct envelope *envelope = unpack_envelope(&(struct packing){.in = &head, .bulk = &bulk, .bulk_size = data[0] * 256U + data[1]});
     for (size_t i = 0; envelope && i < bulk.count; i++)
         memset(bulk.pieces[i].data, 1, bulk.pieces[i].size);
     free(bulk.pieces);
@@ -45,7 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct writer before, after;
     size_t bulk_before = pack_alone(&before, envelope);
     envelope = pack_and_unpack(envelope);
-    if (bulk_before != bulk_size || pack_alone(&after, envelope) != bulk_size || written(&before) != written(&after) ||
+    if (bulk_before != bulk.bytes || pack_alone(&after, envelope) != bulk.bytes || written(&before) != written(&after) ||
         memcmp(before.start, after.start, written(&before)) != 0)
         abort();
     writer_close(&before);

@@ -54,6 +54,9 @@ cap_rt_public int cap_error_kind(void);
 cap_rt_public void cap_cancel(void);
 cap_rt_public int cap_is_cancelled(void);
 
+/* The folder of --cap-checkpoint, or NULL. */
+cap_rt_public const char *cap_checkpoint_folder(void);
+
 /* Leaves that finish later */
 
 typedef struct cap_ticket cap_ticket;

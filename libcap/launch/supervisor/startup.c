@@ -6,7 +6,7 @@
 #include "launch/supervisor/workers.h"
 #include "map/layout.h"
 #include "map/machine.h"
-#include "program.h"
+#include "program/program.h"
 #include "transport/hosts.h"
 #include "transport/links.h"
 

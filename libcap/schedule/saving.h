@@ -1,0 +1,26 @@
+// A run as bytes that do not depend on the map: where its input stands, its result, its input, and then what its kind
+// of construct adds. Threads are named, not numbered.
+#pragma once
+
+#include "run.h"
+
+// Asks for the call's outermost `retry` construct to be saved at the next station_save.
+void wish_to_save(call_id call);
+bool take_wish_to_save(call_id call);
+
+// Opens the writer, and writes all that comes before the input's token.
+void save_heading(struct writer *out, struct run *run);
+
+// A part with its step, scope and token. The second gives one of `run`, or NULL if the reader has turned bad.
+void save_part(struct writer *out, struct envelope *part);
+struct envelope *load_part(struct reader *in, struct run *run);
+
+// In the user process: makes the construct's input from the bytes, with the call and mode of `model`.
+// Returns NULL if they name a thread that this run does not have.
+struct envelope *load_input(const bytes_token *saved, const struct envelope *model);
+
+// On the home: starts a run whose input is an ENVELOPE_RESUMED.
+enum run_state start_from_saved(struct run *run);
+
+// After a kind has read its part: fails the call unless that was all, and sound.
+void run_check_loaded(struct run *run, const struct reader *in);
