@@ -2,7 +2,7 @@
 # The Debian and Ubuntu packages that each job needs, and the set-up that scripts/demo, scripts/test and .ci/run share.
 # `a|b` is one package that has different names in different releases.
 
-core_packages=(gcc libc6-dev binutils meson ninja-build 'pkg-config|pkgconf' flex bison libuv1-dev libsodium-dev
+core_packages=(gcc libc6-dev binutils meson ninja-build 'pkg-config|pkgconf' flex bison libuv1-dev libsodium-dev libxxhash-dev
     libgnutls28-dev)
 demo_packages=(libpng-dev libjpeg-dev zlib1g-dev libisal-dev)
 program_packages=("${demo_packages[@]}" 'libnifti2-dev|libnifti-dev' libmicrohttpd-dev libjansson-dev
