@@ -1,14 +1,15 @@
 """What observing a run costs, and how well a report from one CPU predicts two."""
 
-import json
 import random
-import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import cycle
 from statistics import median
 
 from harness import Bench, Skip, benchmark, check, execute, first_cpus
+
+from . import advice, hosts  # noqa: F401
+from .reading import report_of
 
 TASK_NS = 10_000
 
@@ -58,10 +59,8 @@ def check_prediction(bench: Bench, *command: object) -> None:
         return execute(*command, "--cap-threads", 2, *options, cpus=on, cwd=bench.scratch).seconds
 
     def predicted() -> float:
-        seconds([next(single)], "--cap-report", "report.html")
-        data = re.findall(r'id="data">(.*?)</script>', (bench.scratch / "report.html").read_text(), re.DOTALL)
-        return float(next(point["sameThreads"] for point in json.loads(data[0])["predictions"]
-                          if point["cpus"] == 2)) / 1e9
+        report = report_of(bench, *command, "--cap-threads", 2, cpus=[next(single)])
+        return float(next(point["sameThreads"] for point in report["predictions"] if point["cpus"] == 2)) / 1e9
 
     bench.report("Time on two CPUs", "s", {"predicted": predicted, "measured": partial(seconds, cpus)})
     predictions, measurements = (result.samples for result in bench.results[-2:])

@@ -18,6 +18,9 @@
 #include "map/layout.h"
 #include "map/machine.h"
 #include "map/options.h"
+#include "record/observe.h"
+
+#include <signal.h>
 
 struct launch_handlers launch_handlers;
 
@@ -30,6 +33,7 @@ static void finish(void)
 
 static void on_interrupt(int number)
 {
+    observe_incident(INCIDENT_SIGNAL, number == SIGINT ? "SIGINT" : "SIGTERM");
     supervisor_hold_workers();
     if (launch_handlers.interrupted)
         launch_handlers.interrupted(number);

@@ -234,7 +234,7 @@ void observe_send(int process, uint64_t bytes)
 
 static pthread_mutex_t callers_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct callers callers;
-static uint64_t calls_in_progress, in_calls_since;
+static uint64_t in_calls_since;
 
 static THREAD_LOCAL struct {
     uint32_t number; // from 1
@@ -255,7 +255,7 @@ event_id observe_call_begin(const cap_rt_operation *operation)
         caller.since = recording_origin;
     }
     callers.calls++;
-    if (calls_in_progress++ == 0)
+    if (callers.unfinished++ == 0)
         in_calls_since = now;
     pthread_mutex_unlock(&callers_lock);
 
@@ -272,7 +272,7 @@ void observe_call_end(event_id begin, event_id cause)
         return;
     pthread_mutex_lock(&callers_lock);
     uint64_t now = clock_ns();
-    if (--calls_in_progress == 0)
+    if (--callers.unfinished == 0)
         callers.in_calls += now - in_calls_since;
     pthread_mutex_unlock(&callers_lock);
 
@@ -292,21 +292,35 @@ struct callers callers_snapshot(void)
 {
     pthread_mutex_lock(&callers_lock);
     struct callers snapshot = callers;
-    snapshot.in_calls += calls_in_progress ? clock_ns() - in_calls_since : 0;
+    snapshot.in_calls += callers.unfinished ? clock_ns() - in_calls_since : 0;
     pthread_mutex_unlock(&callers_lock);
     return snapshot;
 }
 
-static void copy_tallies(struct recording *into, uint32_t thread)
+static void add_tally(struct recording *into, struct tally tally)
+{
+    uint32_t position = into->head.tally_count++;
+    if (!into->tallies || (position & (position - 1)) == 0)
+        into->tallies = reallocate(into->tallies, 2 * (size_t)position, sizeof *into->tallies);
+    into->tallies[position] = tally;
+}
+
+static void copy_track(struct recording *into, uint32_t thread, struct claim *claim)
 {
     struct track *track = atomic_load(&tracks[thread]);
-    for (struct live_tally *live = track ? atomic_load(&track->tallies) : NULL; live; live = live->next) {
-        uint32_t position = into->head.tally_count++;
-        if (!into->tallies || (position & (position - 1)) == 0)
-            into->tallies = reallocate(into->tallies, 2 * (size_t)position, sizeof *into->tallies);
-        into->tallies[position] =
-            (struct tally){thread, live->function, live->runs, live->bytes, live->busy, live->computing, live->blocked};
-    }
+    if (!track)
+        return;
+    for (struct live_tally *live = atomic_load(&track->tallies); live; live = live->next)
+        add_tally(into, (struct tally){thread, live->function, live->runs, live->bytes, live->busy, live->computing,
+                                       live->blocked});
+    struct record cut = {.start = atomic_load(&track->running_since), .thread = thread, .flags = CUT_SHORT};
+    if (!cut.start)
+        return;
+    cut.function = atomic_load(&track->running);
+    cut.end = clock_ns();
+    cut.computing = (float)(cut.end - cut.start);
+    add_tally(into, (struct tally){thread, cut.function, 1, 0, cut.end - cut.start, cut.end - cut.start, 0});
+    add_record(claim, RECORD_FUNCTION, &cut);
 }
 
 struct recording recording_snapshot(void)
@@ -314,13 +328,14 @@ struct recording recording_snapshot(void)
     if (!atomic_load(&started))
         return (struct recording){0};
     struct recording snapshot = {.head = head, .records = records};
+    struct claim claim = {0};
+    for (uint32_t thread = 0; thread < layout.node_count; thread++)
+        copy_track(&snapshot, thread, &claim);
     snapshot.head.full_at = full_at;
     snapshot.head.record_count = atomic_load(&records_claimed);
     snapshot.head.record_count = MIN(snapshot.head.record_count, record_room);
     snapshot.sent = allocate_zeroed((size_t)layout.process_count, sizeof *snapshot.sent);
     for (int i = 0; i < layout.process_count; i++)
         snapshot.sent[i] = (struct traffic){sent[i].tokens, sent[i].bytes};
-    for (uint32_t thread = 0; thread < layout.node_count; thread++)
-        copy_tallies(&snapshot, thread);
     return snapshot;
 }

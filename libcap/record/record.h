@@ -65,7 +65,7 @@ struct recording {
 // The program's own threads, in the user process.
 struct callers {
     uint32_t count;
-    uint64_t calls;
+    uint64_t calls, unfinished;
     uint64_t in_calls; // the time with at least one call in progress
 };
 
@@ -83,7 +83,7 @@ struct incidents {
 // When the program started, by the user process's clock.
 extern uint64_t recording_origin;
 
-// Functions may still be running: they add records, but the rest is a copy.
+// Once. Functions may still be running: each counts as cut short now. They add records, but the rest is a copy.
 struct recording recording_snapshot(void);
 struct callers callers_snapshot(void);
 struct incidents incidents_snapshot(void);

@@ -102,7 +102,8 @@ struct recording recording_imported(int process)
     for (struct record *r = recording.records; r < recording.records + recording.head.record_count; r++) {
         r->start += (uint64_t)import->offset;
         r->end += (uint64_t)import->offset;
-        if (r->kind > RECORD_MARK || !is_known(r->thread, r->function))
+        if (r->kind > RECORD_MARK || r->role >= (r->kind == RECORD_MARK ? (int)MARK_COUNT : (int)ROLE_COUNT) ||
+            !is_known(r->thread, r->function))
             r->kind = RECORD_NONE;
     }
     return recording;

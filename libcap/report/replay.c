@@ -1,185 +1,84 @@
-// A discrete-event simulation. Each record is a task that waits for its causes, then for its thread, then for a CPU.
-// It computes, gives up the CPU, stays blocked for as long as it did, and gives up the thread.
-//
-// A construct's merges ran in one order, but another would have done. So a merge waits only for its part, and a task
-// of no length, "this merge and all before it", stands for it wherever the result is needed.
+// A discrete-event simulation. A task waits for what it needs, then for its thread, then for a CPU. It computes, gives
+// up the CPU, stays blocked for as long as it did, and gives up the thread. What it made reaches another host after
+// the network's latency, and takes its turn on the links of both hosts.
 #include "replay.h"
 
+#include "arrays.h"
 #include "support.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
-#define NONE NO_RECORD
+enum { MESSAGE_BYTES = 128 };         // beside its token
+static const double copying_rate = 4; // bytes in a nanosecond, for all the copies that a message needs
 
-struct task {
-    uint32_t needs[2];
-    uint32_t first_edge, next_edge[2]; // lists of those that need it; edge 2t + k is needs[k] of task t
-    uint32_t station;                  // the node whose threads run it, or NONE
-    float computing, blocked;
-    bool exists, is_leaf;
-    bool is_movable;     // a larger array would have another thread for it
-    bool waits_for_slot; // by needs[1]
-
-    // In one replay
-    uint8_t missing;
+struct progress {
+    uint32_t next_in_line, released_by, station;
+    float receiving; // CPU time for its messages
+    uint8_t missing, host;
     bool holds_cpu;
-    uint32_t next_in_line, released_by;
 };
 
 struct line {
     uint32_t first, last;
 };
 
-// A thread; or, at node_count + its first element, an array that [*] picks from.
+// A thread; at node_count + its first element, an array that [*] picks from; or after those, a pool's share on a host.
 struct station {
     uint32_t free;
     struct line waiting;
+    double booked_until; // of a pool's share, by estimate
+};
+
+struct host {
+    int free_cpus;
+    struct line runnable;
+    double sending_until, receiving_until;
 };
 
 struct timer {
     double time;
     uint32_t task;
+    uint32_t sender; // of a message that arrives; NO_TASK if the task's computing or blocking ends
 };
 
 struct replay {
-    struct task *tasks; // one for each record, then the added ones
-    uint32_t task_count;
+    const struct graph *graph;
+    struct machine machine;
+    struct progress *progress;
     struct station *stations;
+    struct host hosts[MOST_HOSTS];
     struct timer *timers; // a binary heap
-    uint32_t timer_count;
-    double tail; // what the program did after its last call
-
-    // In one replay
-    bool more_threads, ran_out_of_cpus;
-    int free_cpus;
-    struct line runnable;
+    uint32_t timer_count, last_done;
+    bool lacked_cpus;
     double now;
-    uint32_t last_done;
 };
-
-// The graph
-
-static const cap_rt_member *member_of(uint32_t thread, struct group *group)
-{
-    *group = (struct group){thread, 1};
-    if (layout.nodes[thread].parent == NO_NODE)
-        return NULL;
-    const struct node *parent = &layout.nodes[layout.nodes[thread].parent];
-    int m = 0;
-    while (thread - parent->groups[m].first >= parent->groups[m].count)
-        m++;
-    *group = parent->groups[m];
-    return &parent->type->members[m];
-}
-
-struct group array_around(uint32_t thread)
-{
-    struct group group;
-    member_of(thread, &group);
-    return group;
-}
-
-static bool is_within_array(uint32_t thread)
-{
-    struct group group;
-    const cap_rt_member *member = member_of(thread, &group);
-    return member && (member->shape != cap_rt_single || is_within_array(layout.nodes[thread].parent));
-}
-
-static struct task make_task(const struct run *run, const struct record *record)
-{
-    struct task task = {
-        .needs = {run_find(run, record->cause), run_find(run, record->second_cause)}, .station = NONE, .exists = true};
-    if (record->kind == RECORD_OUTSIDE)
-        task.blocked = (float)(record->end - record->start);
-    if (record->kind != RECORD_FUNCTION)
-        return task;
-    task.computing = record->computing;
-    task.blocked = record->blocked;
-    task.is_leaf = program.functions[record->function].kind == FUNCTION_LEAF;
-    task.is_movable = task.is_leaf && is_within_array(record->thread);
-    task.waits_for_slot = program.functions[record->function].kind == FUNCTION_SPLIT;
-    task.station =
-        record->flags & CAME_THROUGH_ANY ? layout.node_count + array_around(record->thread).first : record->thread;
-    return task;
-}
-
-// Returns, for each record, the task that stands for its result.
-static uint32_t *add_tasks(struct replay *replay, const struct run *run)
-{
-    uint32_t *results = allocate_zeroed(run->record_count, sizeof *results);
-    uint64_t last_end = 0;
-    for (uint32_t i = 0; i < run->record_count; i++) {
-        const struct record *record = run_record(run, i);
-        results[i] = i;
-        if (!record || since_start(record->end) > run->recorded)
-            continue;
-        last_end = MAX(last_end, since_start(record->end));
-        struct task *task = &replay->tasks[i];
-        *task = make_task(run, record);
-        bool is_merge = record->kind == RECORD_FUNCTION && program.functions[record->function].kind == FUNCTION_MERGE;
-        if (is_merge && task->needs[1] != NONE) {
-            results[i] = replay->task_count++;
-            replay->tasks[results[i]] = (struct task){.needs = {i, task->needs[1]}, .station = NONE, .exists = true};
-            task->needs[1] = NONE;
-        }
-    }
-    replay->tail = (double)(run->recorded - last_end);
-    return results;
-}
-
-static void build_graph(struct replay *replay, const struct run *run)
-{
-    replay->tasks = allocate_zeroed(2 * (size_t)run->record_count, sizeof *replay->tasks);
-    replay->task_count = run->record_count;
-    uint32_t *results = add_tasks(replay, run);
-    for (uint32_t t = 0; t < replay->task_count; t++)
-        replay->tasks[t].first_edge = NONE;
-    for (uint32_t t = replay->task_count; t-- > 0;) {
-        struct task *task = &replay->tasks[t];
-        for (uint32_t k = 0; task->exists && k < 2; k++) {
-            uint32_t needed = task->needs[k];
-            if (needed == NONE || !replay->tasks[needed].exists) {
-                task->needs[k] = NONE;
-                continue;
-            }
-            bool needs_merge_alone = k == 0 ? t >= run->record_count : task->waits_for_slot;
-            struct task *earlier = &replay->tasks[needs_merge_alone ? needed : results[needed]];
-            task->next_edge[k] = earlier->first_edge;
-            earlier->first_edge = 2 * t + k;
-        }
-    }
-    free(results);
-}
 
 // Lines and timers
 
 static void join_line(struct replay *replay, struct line *line, uint32_t task, bool at_front)
 {
-    replay->tasks[task].next_in_line = at_front ? line->first : NONE;
-    if (line->first == NONE)
+    replay->progress[task].next_in_line = at_front ? line->first : NO_TASK;
+    if (line->first == NO_TASK)
         *line = (struct line){task, task};
     else if (at_front)
         line->first = task;
     else
-        line->last = replay->tasks[line->last].next_in_line = task;
+        line->last = replay->progress[line->last].next_in_line = task;
 }
 
 static uint32_t leave_line(const struct replay *replay, struct line *line)
 {
     uint32_t task = line->first;
-    line->first = replay->tasks[task].next_in_line;
+    line->first = replay->progress[task].next_in_line;
     return task;
 }
 
-static void set_timer(struct replay *replay, uint32_t task, float delay)
+static void set_timer(struct replay *replay, double time, uint32_t task, uint32_t sender)
 {
-    struct timer timer = {replay->now + delay, task};
     uint32_t i = replay->timer_count++;
-    for (; i > 0 && replay->timers[(i - 1) / 2].time > timer.time; i = (i - 1) / 2)
+    for (; i > 0 && replay->timers[(i - 1) / 2].time > time; i = (i - 1) / 2)
         replay->timers[i] = replay->timers[(i - 1) / 2];
-    replay->timers[i] = timer;
+    replay->timers[i] = (struct timer){time, task, sender};
 }
 
 static struct timer take_timer(struct replay *replay)
@@ -196,167 +95,230 @@ static struct timer take_timer(struct replay *replay)
     return first;
 }
 
+// Places
+
+enum { UNPLACED = UINT8_MAX };
+
+static uint32_t pool_station(int pool, int host)
+{
+    return 2 * layout.node_count + (uint32_t)(pool * MOST_HOSTS + host);
+}
+
+static double time_on_link(const struct replay *replay, const struct task *task, float bytes)
+{
+    return (bytes + (task->is_piece ? 0 : MESSAGE_BYTES)) / replay->machine.network->bandwidth;
+}
+
+// [*] goes by demand, which comes to the host that would be the first to start the task.
+static void choose_host(struct replay *replay, uint32_t t, int pool, int from)
+{
+    const struct task *task = &replay->graph->tasks[t];
+    const struct placement *placement = replay->machine.placement;
+    double link_free = MAX(replay->now, replay->hosts[from].sending_until), soonest = 0;
+    double arrival = link_free + time_on_link(replay, task, task->bytes) + replay->machine.network->latency;
+    int best = -1;
+    for (int host = 0; host < placement->hosts; host++) {
+        double start =
+            MAX(replay->stations[pool_station(pool, host)].booked_until, host == from ? replay->now : arrival);
+        if (placement->pools[pool].shares[host] && (best < 0 || start < soonest)) {
+            best = host;
+            soonest = start;
+        }
+    }
+    double threads = placement->pools[pool].shares[best];
+    replay->progress[t].host = (uint8_t)best;
+    replay->progress[t].station = pool_station(pool, best);
+    replay->stations[pool_station(pool, best)].booked_until =
+        soonest +
+        MAX(task->computing / MIN(threads, replay->machine.cpus), (task->computing + task->blocked) / threads);
+}
+
+static int host_of(struct replay *replay, uint32_t t, int from)
+{
+    if (replay->progress[t].host == UNPLACED)
+        choose_host(replay, t, replay->machine.placement->pool_of[replay->graph->tasks[t].thread], from);
+    return replay->progress[t].host;
+}
+
+static struct progress start_of(const struct replay *replay, const struct task *task)
+{
+    const struct machine *machine = &replay->machine;
+    const struct placement *placement = task->thread == NO_NODE ? NULL : machine->placement;
+    struct progress progress = {.station = NO_NODE, .host = placement ? placement->host_of[task->thread] : 0};
+    if (!task->runs || (machine->more_threads && task->is_movable))
+        return progress;
+    bool is_balanced = task->is_leaf && task->thread - machine->balanced.first < machine->balanced.count;
+    if (placement && task->any_thread && placement->pool_of[task->thread] >= 0)
+        progress.host = UNPLACED;
+    else if (task->any_thread || is_balanced)
+        progress.station = layout.node_count + array_around(task->thread).first;
+    else
+        progress.station = task->thread;
+    return progress;
+}
+
 // One replay
 
-static struct station *station_of(const struct replay *replay, const struct task *task)
-{
-    return task->station == NONE || (replay->more_threads && task->is_movable) ? NULL
-                                                                               : &replay->stations[task->station];
-}
-
+// A window grows with the threads. The runtime's own also grows to cover the network's latency.
 static bool is_heeded(const struct replay *replay, const struct task *task, uint32_t k)
 {
-    return task->needs[k] != NONE && !(k == 1 && task->waits_for_slot && replay->more_threads);
+    const struct placement *placement = replay->machine.placement;
+    bool windows_grow = replay->machine.more_threads || (placement && (placement->has_grown || !task->flow_control));
+    return task->needs[k] != NO_TASK && !(k == 1 && task->waits_for_slot && windows_grow);
 }
 
-// Splits and merges go first, as they feed the others.
+static void hand_out_cpus(struct replay *replay, struct host *host)
+{
+    for (; host->free_cpus > 0 && host->runnable.first != NO_TASK; host->free_cpus--) {
+        uint32_t t = leave_line(replay, &host->runnable);
+        replay->progress[t].holds_cpu = true;
+        set_timer(replay, replay->now + replay->graph->tasks[t].computing + replay->progress[t].receiving, t, NO_TASK);
+    }
+    replay->lacked_cpus |= host->runnable.first != NO_TASK;
+}
+
 static void ask_for_cpu(struct replay *replay, uint32_t t, uint32_t released_by)
 {
-    struct task *task = &replay->tasks[t];
-    task->released_by = released_by;
-    if (task->station == NONE)
-        set_timer(replay, t, task->blocked);
+    const struct task *task = &replay->graph->tasks[t];
+    replay->progress[t].released_by = released_by;
+    if (task->runs)
+        join_line(replay, &replay->hosts[replay->progress[t].host].runnable, t, !task->is_leaf);
     else
-        join_line(replay, &replay->runnable, t, !task->is_leaf);
+        set_timer(replay, replay->now + (task->is_wait && replay->machine.without_waits ? 0 : task->blocked), t,
+                  NO_TASK);
 }
 
-static void ask_for_thread(struct replay *replay, uint32_t t, uint32_t released_by)
+static struct station *station_of(const struct replay *replay, uint32_t t)
 {
-    struct station *station = station_of(replay, &replay->tasks[t]);
+    return replay->progress[t].station == NO_NODE ? NULL : &replay->stations[replay->progress[t].station];
+}
+
+static void supply(struct replay *replay, uint32_t t, uint32_t supplier)
+{
+    struct station *station = station_of(replay, t);
+    if (--replay->progress[t].missing > 0)
+        return;
     if (station && station->free == 0) {
         join_line(replay, &station->waiting, t, false);
         return;
     }
     if (station)
         station->free--;
-    ask_for_cpu(replay, t, released_by);
+    ask_for_cpu(replay, t, supplier);
+}
+
+static void send(struct replay *replay, uint32_t sender, uint32_t edge)
+{
+    const struct network *network = replay->machine.network;
+    const struct task *task = &replay->graph->tasks[edge / 2];
+    struct host *from = &replay->hosts[replay->progress[sender].host],
+                *to = &replay->hosts[replay->progress[edge / 2].host];
+    float bytes = edge % 2 ? 0 : task->bytes;
+    double busy = time_on_link(replay, task, bytes), departure = MAX(replay->now, from->sending_until);
+    from->sending_until = departure + busy;
+    // The receiver's link is booked in the order of sending, so one that departs late must not block it meanwhile.
+    to->receiving_until = MAX(to->receiving_until, replay->now + network->latency) + busy;
+    replay->progress[edge / 2].receiving += (float)((task->is_piece ? 0 : network->overhead) + bytes / copying_rate);
+    set_timer(replay, MAX(to->receiving_until, from->sending_until + network->latency), edge / 2, sender);
 }
 
 static void complete(struct replay *replay, uint32_t t)
 {
     replay->last_done = t;
-    struct station *station = station_of(replay, &replay->tasks[t]);
-    if (station && station->waiting.first != NONE)
+    struct station *station = station_of(replay, t);
+    if (station && station->waiting.first != NO_TASK)
         ask_for_cpu(replay, leave_line(replay, &station->waiting), t);
     else if (station)
         station->free++;
-    for (uint32_t edge = replay->tasks[t].first_edge; edge != NONE;) {
-        struct task *later = &replay->tasks[edge / 2];
-        if (is_heeded(replay, later, edge % 2) && --later->missing == 0)
-            ask_for_thread(replay, edge / 2, t);
+    int here = replay->progress[t].host;
+    for (uint32_t edge = replay->graph->tasks[t].first_edge; edge != NO_TASK;) {
+        const struct task *later = &replay->graph->tasks[edge / 2];
+        if (is_heeded(replay, later, edge % 2) && host_of(replay, edge / 2, here) == here)
+            supply(replay, edge / 2, t);
+        else if (is_heeded(replay, later, edge % 2))
+            send(replay, t, edge);
         edge = later->next_edge[edge % 2];
     }
 }
 
-static void hand_out_cpus(struct replay *replay)
+static void reset(struct replay *replay)
 {
-    for (; replay->free_cpus > 0 && replay->runnable.first != NONE; replay->free_cpus--) {
-        uint32_t t = leave_line(replay, &replay->runnable);
-        replay->tasks[t].holds_cpu = true;
-        set_timer(replay, t, replay->tasks[t].computing);
-    }
-    replay->ran_out_of_cpus |= replay->runnable.first != NONE;
-}
-
-static void reset(struct replay *replay, int cpus, bool more_threads)
-{
-    replay->more_threads = more_threads;
-    replay->ran_out_of_cpus = false;
-    replay->free_cpus = cpus;
-    replay->runnable.first = replay->last_done = NONE;
+    const struct line empty = {NO_TASK, NO_TASK};
+    const struct placement *placement = replay->machine.placement;
+    replay->lacked_cpus = false;
+    replay->last_done = NO_TASK;
     replay->now = 0;
+    for (int host = 0; host < MOST_HOSTS; host++) {
+        replay->hosts[host] = (struct host){.free_cpus = replay->machine.cpus, .runnable = empty};
+        for (int pool = 0; placement && pool < placement->pool_count; pool++)
+            replay->stations[pool_station(pool, host)] =
+                (struct station){placement->pools[pool].shares[host], empty, 0};
+    }
     for (uint32_t i = 0; i < layout.node_count; i++) {
-        replay->stations[i] = (struct station){1, {NONE, NONE}};
-        replay->stations[layout.node_count + i] = (struct station){array_around(i).count, {NONE, NONE}};
+        replay->stations[i] = (struct station){1, empty, 0};
+        replay->stations[layout.node_count + i] = (struct station){array_around(i).count, empty, 0};
     }
-    for (uint32_t t = 0; t < replay->task_count; t++) {
-        struct task *task = &replay->tasks[t];
-        task->missing = is_heeded(replay, task, 0) + is_heeded(replay, task, 1);
-        if (task->exists && task->missing == 0)
-            ask_for_thread(replay, t, NONE);
+    for (uint32_t t = 0; t < replay->graph->count; t++) {
+        const struct task *task = &replay->graph->tasks[t];
+        if (!task->exists)
+            continue;
+        replay->progress[t] = start_of(replay, task);
+        replay->progress[t].missing = is_heeded(replay, task, 0) + is_heeded(replay, task, 1);
+        if (replay->progress[t].missing == 0) {
+            replay->progress[t].missing = 1;
+            host_of(replay, t, 0);
+            supply(replay, t, NO_TASK);
+        }
     }
+    for (int host = 0; host < MOST_HOSTS; host++)
+        hand_out_cpus(replay, &replay->hosts[host]);
 }
 
-static double simulate(struct replay *replay, int cpus, bool more_threads)
+double replay_on(struct replay *replay, struct machine machine)
 {
-    reset(replay, cpus, more_threads);
-    for (hand_out_cpus(replay); replay->timer_count > 0; hand_out_cpus(replay)) {
+    replay->machine = machine;
+    for (reset(replay); replay->timer_count > 0;) {
         struct timer timer = take_timer(replay);
-        struct task *task = &replay->tasks[timer.task];
+        struct progress *progress = &replay->progress[timer.task];
+        float blocked = replay->graph->tasks[timer.task].blocked;
         replay->now = timer.time;
-        replay->free_cpus += task->holds_cpu;
-        if (task->holds_cpu && task->blocked > 0)
-            set_timer(replay, timer.task, task->blocked);
+        replay->hosts[progress->host].free_cpus += progress->holds_cpu;
+        if (timer.sender != NO_TASK)
+            supply(replay, timer.task, timer.sender);
+        else if (progress->holds_cpu && blocked > 0)
+            set_timer(replay, replay->now + blocked, timer.task, NO_TASK);
         else
             complete(replay, timer.task);
-        task->holds_cpu = false;
+        progress->holds_cpu = false;
+        hand_out_cpus(replay, &replay->hosts[progress->host]);
     }
-    return MAX(replay->now + replay->tail, 1);
+    return MAX(replay->now + replay->graph->tail, 1);
 }
 
-// The analysis
-
-static void choose_cpu_counts(struct analysis *analysis, int own)
+bool replay_lacked_cpus(const struct replay *replay)
 {
-    for (int cpus = 1; cpus <= MOST_CPUS_PREDICTED; cpus *= 2) {
-        if (own > cpus / 2 && own < cpus)
-            analysis->predictions[analysis->prediction_count++].cpus = own;
-        analysis->predictions[analysis->prediction_count++].cpus = cpus;
-    }
+    return replay->lacked_cpus;
 }
 
-// Once no task has had to wait for a CPU, more of them change nothing.
-static void predict(struct analysis *analysis, struct replay *replay, bool more_threads)
+uint32_t replay_task_before(const struct replay *replay, uint32_t task)
 {
-    double time = 0;
-    for (int i = 0; i < analysis->prediction_count; i++) {
-        struct prediction *prediction = &analysis->predictions[i];
-        if (i == 0 || replay->ran_out_of_cpus)
-            time = simulate(replay, prediction->cpus, more_threads);
-        *(more_threads ? &prediction->more_threads : &prediction->same_threads) = time;
-    }
+    return task == NO_TASK ? replay->last_done : replay->progress[task].released_by;
 }
 
-static void trace_critical_path(struct analysis *analysis, struct replay *replay, const struct run *run)
+struct replay *replay_create(const struct graph *graph)
 {
-    analysis->path_length = simulate(replay, INT_MAX, true);
-    analysis->path_outside_calls = replay->tail;
-    analysis->path_functions = allocate_zeroed(program.function_count, sizeof *analysis->path_functions);
-    analysis->on_path = allocate_zeroed(run->record_count, sizeof *analysis->on_path);
-    for (uint32_t t = replay->last_done; t != NONE; t = replay->tasks[t].released_by) {
-        const struct record *record = run_record(run, t);
-        const struct task *task = &replay->tasks[t];
-        if (record && record->kind == RECORD_OUTSIDE)
-            analysis->path_outside_calls += task->blocked;
-        else if (record && record->kind == RECORD_FUNCTION)
-            tally_add(&analysis->path_functions[record->function],
-                      &(struct tally){.runs = 1, .busy = (uint64_t)(task->computing + task->blocked)});
-        else
-            continue;
-        analysis->on_path[t] = true;
-    }
+    struct replay *replay = allocate_zeroed(1, sizeof *replay);
+    replay->graph = graph;
+    replay->progress = allocate_zeroed(graph->count, sizeof *replay->progress);
+    replay->stations = allocate_zeroed(pool_station(MOST_POOLS, 0), sizeof *replay->stations);
+    replay->timers = allocate_zeroed(2 * (size_t)graph->count, sizeof *replay->timers);
+    return replay;
 }
 
-struct analysis analyse(const struct run *run)
+void replay_free(struct replay *replay)
 {
-    struct replay replay = {0};
-    build_graph(&replay, run);
-    replay.stations = allocate_zeroed(2 * (size_t)layout.node_count, sizeof *replay.stations);
-    replay.timers = allocate_zeroed(replay.task_count, sizeof *replay.timers);
-
-    struct analysis analysis = {.replayed = simulate(&replay, run->cpus, false)};
-    choose_cpu_counts(&analysis, run->cpus);
-    predict(&analysis, &replay, false);
-    predict(&analysis, &replay, true);
-    trace_critical_path(&analysis, &replay, run);
-    free(replay.tasks);
-    free(replay.stations);
-    free(replay.timers);
-    return analysis;
-}
-
-void analysis_free(struct analysis *analysis)
-{
-    free(analysis->path_functions);
-    free(analysis->on_path);
+    free(replay->progress);
+    free(replay->stations);
+    free(replay->timers);
+    free(replay);
 }

@@ -1,32 +1,34 @@
-// Replays the recorded functions and their dependencies on imaginary machines.
+// Replays a run's tasks on imaginary machines.
 #pragma once
 
-#include "gather.h"
-#include "map/layout.h"
+#include "placement.h"
 
-enum { MAX_PREDICTIONS = 16, MOST_CPUS_PREDICTED = 1024 };
-
-// Times are nanoseconds, for the part of the run that was recorded.
-struct analysis {
-    struct prediction {
-        int cpus;
-        double same_threads; // the threads and flow_control windows of this run
-        double more_threads; // every array and window as large as it needs to be
-    } predictions[MAX_PREDICTIONS];
-    int prediction_count;
-    double replayed; // on the run's own CPUs and threads: what the model makes of the measured time
-
-    // The critical path is what still takes time with more threads and no end of CPUs.
-    double path_length, path_outside_calls;
-    struct tally *path_functions; // `runs` and `busy`, for each function
-    bool *on_path;                // for each record
+// In nanoseconds, and bytes for each.
+struct network {
+    const char *name;
+    double latency, bandwidth;
+    double overhead; // of a CPU, for each message
 };
 
-struct analysis analyse(const struct run *run);
-void analysis_free(struct analysis *analysis);
+struct machine {
+    int cpus;              // of each host
+    bool more_threads;     // every array and window is as large as it needs to be
+    bool without_waits;    // tickets, reads and writes take no time
+    struct group balanced; // an array whose leaves go to any free element, as with [*]
 
-// The elements of the array that a thread is in; just itself if it is in none.
-struct group array_around(uint32_t thread);
+    // For several hosts
+    const struct placement *placement;
+    const struct network *network;
+};
 
-// The bottleneck, in a sentence that the caller frees.
-char *find_bottleneck(const struct run *run, const struct analysis *analysis);
+struct replay;
+
+struct replay *replay_create(const struct graph *graph);
+void replay_free(struct replay *replay);
+
+// Returns the run's time in nanoseconds.
+double replay_on(struct replay *replay, struct machine machine);
+
+// Of the last replay: whether a task had to wait for a CPU, and the task that let one start. Give NO_TASK for the last.
+bool replay_lacked_cpus(const struct replay *replay);
+uint32_t replay_task_before(const struct replay *replay, uint32_t task);

@@ -8,8 +8,10 @@
 #include "views.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -35,6 +37,53 @@ static char *absolute_path(const char *path)
     return resolved;
 }
 
+static bool is_named(int descriptor, const char *path)
+{
+    struct stat own, named;
+    return fstat(descriptor, &own) == 0 && lstat(path, &named) == 0 && own.st_ino == named.st_ino;
+}
+
+// Every run uses one name, and locks the file while it writes. So runs take turns, and each removes what a kill has
+// left.
+static FILE *open_temporary(const char *path)
+{
+    enum { MOST_TURNS = 1000 };
+    for (int turn = 0; turn < MOST_TURNS; turn++) {
+        int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        bool is_new = descriptor >= 0;
+        if (!is_new && errno != EEXIST)
+            return NULL;
+        if (!is_new && (descriptor = open(path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)) < 0 && errno != ENOENT)
+            return NULL;
+        if (descriptor < 0)
+            continue;
+        flock(descriptor, LOCK_EX);
+        bool is_there = is_named(descriptor, path);
+        if (is_there && is_new)
+            return fdopen(descriptor, "w");
+        if (is_there)
+            unlink(path);
+        close(descriptor);
+    }
+    errno = EBUSY;
+    return NULL;
+}
+
+// The contents reach the disk before the name does, so a power cut leaves the old file or the new.
+static bool replace(const struct output *output, int descriptor)
+{
+    if ((fsync(descriptor) != 0 && errno != EINVAL) || rename(output->temporary, output->path) != 0)
+        return false;
+    char *name = format_text("%.*s/", (int)(strrchr(output->path, '/') - output->path), output->path);
+    int folder = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    free(name);
+    if (folder >= 0) {
+        fsync(folder);
+        close(folder);
+    }
+    return true;
+}
+
 static bool can_write(struct output *output)
 {
     struct stat status;
@@ -45,10 +94,11 @@ static bool can_write(struct output *output)
         return false;
     if (exists && !S_ISREG(status.st_mode))
         return true;
-    output->temporary = format_text("%.*s/.cap-%d-%llx.tmp", (int)(strrchr(output->path, '/') - output->path),
-                                    output->path, getpid(), (unsigned long long)clock_ns());
-    FILE *trial = fopen(output->temporary, "wxe");
-    return trial && fclose(trial) == 0 && unlink(output->temporary) == 0;
+    const char *name = strrchr(output->path, '/') + 1;
+    output->temporary = format_text("%.*s.%.200s.partial", (int)(name - output->path), output->path, name);
+    FILE *trial = open_temporary(output->temporary);
+    bool removed = trial && unlink(output->temporary) == 0;
+    return trial && fclose(trial) == 0 && removed;
 }
 
 static void prepare_output(struct output *output, const char *given)
@@ -68,6 +118,8 @@ void observe_prepare(void)
     if (trace.temporary && report.temporary && strcmp(trace.path, report.path) == 0)
         die(STATUS_BAD_USAGE, "--cap-trace and --cap-report both name %s: give each its own file", options.trace);
     observing = options.stats || options.trace || options.report;
+    if (options.report)
+        note_command_line();
     recording_origin = clock_ns();
 }
 
@@ -75,29 +127,29 @@ static bool write_output(const struct output *output, const struct run *run)
 {
     if (!output->path)
         return true;
-    FILE *file = output->temporary ? fopen(output->temporary, "wxe") : fopen(output->path, "we");
+    FILE *file = output->temporary ? open_temporary(output->temporary) : fopen(output->path, "we");
     bool written = file;
     if (file) {
         struct stat replaced;
         if (output->temporary && stat(output->path, &replaced) == 0)
             fchmod(fileno(file), replaced.st_mode & ACCESSPERMS);
         output->write(file, run);
-        written = !ferror(file);
-        written = fclose(file) == 0 && written;
+        written = fflush(file) == 0 && !ferror(file) && (!output->temporary || replace(output, fileno(file)));
     }
-    if (written && (!output->temporary || rename(output->temporary, output->path) == 0))
-        return true;
-    fprintf(stderr, "%s: %s: cannot write %s: %s\n", program_invocation_short_name, output->option, output->given,
-            strerror(errno));
-    if (file && output->temporary)
+    if (!written)
+        fprintf(stderr, "%s: %s: cannot write %s: %s\n", program_invocation_short_name, output->option, output->given,
+                strerror(errno));
+    if (!written && file && output->temporary)
         unlink(output->temporary);
-    return false;
+    if (file)
+        fclose(file);
+    return written;
 }
 
 static void warn_of_gaps(const struct run *run)
 {
-    for (int i = 1; run->callers.calls && i < run->process_count; i++)
-        if (!run->processes[i].sent)
+    for (int i = 1; i < run->process_count; i++)
+        if (run_lacks(run, i))
             fprintf(stderr, "%s: the measurements of process %s were lost with it\n", program_invocation_short_name,
                     layout.processes[i].name);
     if (trace.path && run->recorded < run->duration)

@@ -2,6 +2,7 @@
 #include "views.h"
 
 #include "map/layout.h"
+#include "mishaps.h"
 #include "support.h"
 #include "text.h"
 
@@ -25,7 +26,7 @@ struct table {
 static struct row make_row(struct tally tally, const char *function)
 {
     const struct node *node = &layout.nodes[tally.thread];
-    return (struct row){layout_full_name(node), layout.processes[node->process].name, function, tally, 1};
+    return (struct row){layout_full_name(node), layout.processes[process_of(tally.thread)].name, function, tally, 1};
 }
 
 static struct table list_rows(const struct run *run)
@@ -33,7 +34,7 @@ static struct table list_rows(const struct run *run)
     struct table table = {allocate_zeroed(run->tally_count + layout.node_count, sizeof *table.rows), 0};
     size_t next = 0;
     for (uint32_t thread = 0; thread < layout.node_count; thread++) {
-        if (is_real_thread(&layout.nodes[thread]) && run->threads[thread].runs == 0)
+        if (is_listed(run, thread) && run->threads[thread].runs == 0)
             table.rows[table.count++] = make_row((struct tally){.thread = thread}, "-");
         for (; next < run->tally_count && run->tallies[next].thread == thread; next++)
             table.rows[table.count++] = make_row(run->tallies[next], run->labels[run->tallies[next].function]);
@@ -108,6 +109,10 @@ static void write_summary(FILE *out, const struct run *run)
         fprintf(out, "; %llu token%s (%s) between processes", (unsigned long long)traffic.tokens,
                 plural(traffic.tokens), as_bytes(traffic.bytes).text);
     fputc('\n', out);
+    char *mishaps = run_is_partial(run) ? describe_mishaps(run) : NULL;
+    if (mishaps)
+        fprintf(out, "These figures are partial. %s\n", mishaps);
+    free(mishaps);
 }
 
 void write_stats(FILE *out, const struct run *run)

@@ -32,6 +32,23 @@ const char *kind_name(enum function_kind kind)
     return kind == FUNCTION_LEAF ? "leaf" : kind == FUNCTION_SPLIT ? "split" : "merge";
 }
 
+const char *category_name(const struct function *function, enum event_role role)
+{
+    static const char *const names[ROLE_COUNT] = {
+        [ROLE_RANGE] = "range",       [ROLE_COMBINE] = "combine",     [ROLE_EACH] = "each",
+        [ROLE_EXCHANGE] = "exchange", [ROLE_ALLREDUCE] = "allreduce", [ROLE_HOOK] = "hook"};
+    return names[role] ? names[role] : kind_name(function->kind);
+}
+
+const char *mark_name(enum mark mark)
+{
+    static const char *const names[MARK_COUNT] = {
+        [MARK_DROP] = "drop",    [MARK_VOTE] = "vote",         [MARK_RETRY] = "retry",
+        [MARK_SAVE] = "save",    [MARK_ROLLBACK] = "rollback", [MARK_CHECKPOINT] = "checkpoint",
+        [MARK_RESUME] = "resume"};
+    return names[mark];
+}
+
 struct quantity caller_name(uint32_t caller)
 {
     struct quantity name = {"main()"};
@@ -68,14 +85,14 @@ static char *escape_text(const char *text, const char *quote, const char *escape
     return escaped;
 }
 
-char *json_string(const char *text)
+char *quote_for_json(const char *text)
 {
     return escape_text(text, "\"", "\\u%04x");
 }
 
 void put_json_string(FILE *out, const char *text)
 {
-    char *string = json_string(text);
+    char *string = quote_for_json(text);
     fputs(string, out);
     free(string);
 }

@@ -1,9 +1,9 @@
 // The report's timeline: a lane for each thread, cut down to a size that a page can hold.
 #pragma once
 
-#include "replay.h"
+#include "analysis.h"
 
 #include <stdio.h>
 
-// Writes the members "lanes", "threadCount" and "spans" of the page's data. page/common.js describes them.
+// Writes the members "lanes", "threadCount", "spans" and "marks" of the page's data. page/common.js describes them.
 void put_timeline(FILE *out, const struct run *run, const struct analysis *analysis);

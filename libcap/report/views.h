@@ -7,4 +7,5 @@
 
 void write_stats(FILE *out, const struct run *run);
 void write_trace(FILE *out, const struct run *run);
+void note_command_line(void); // before main, for the report
 void write_report(FILE *out, const struct run *run);

@@ -1,6 +1,5 @@
 """--cap-stats, --cap-trace and the figures of --cap-report, on schedules whose profile is known."""
 
-import html
 import json
 import os
 import re
@@ -23,27 +22,6 @@ def stats_of(done):
     return {tuple(row[:3]): (int(row[3]), row[6]) for row in cells}, summary
 
 
-@pytest.fixture
-def traced(shapes, tmp_path):
-    def tracing(*arguments, **options):
-        run(shapes, *arguments, "--cap-trace", "t.json", cwd=tmp_path, **options)
-        assert os.listdir(tmp_path) == ["t.json"]
-        return json.loads((tmp_path / "t.json").read_text())["traceEvents"]
-    return tracing
-
-
-@pytest.fixture
-def reported(shapes, tmp_path):
-    def reporting(*arguments, prefix=()):
-        run(*prefix, shapes, *arguments, "--cap-report", tmp_path / "r.html")
-        page = (tmp_path / "r.html").read_text()
-        data = json.loads(re.search(r'id="data">(.*?)</script>', page, re.S)[1])
-        data["bottleneck"] = html.unescape(re.search(r'id="bottleneck">(.*?)</p>', page)[1])
-        data["named"] = {function["name"]: function for function in data["functions"] if function["runs"]}
-        return data
-    return reporting
-
-
 def replayed_calls(report, cpus, threads):
     """The replay's own figure for the time in calls, in ms: unscaled, so that the machine's load is left out."""
     point = next(point for point in report["predictions"] if point["cpus"] == cpus)
@@ -59,6 +37,12 @@ def test_stats_count_every_token_in_every_process(shapes):
                     **{(f"Server[{i}]", "AB"[i % 2], "ServerT::Sleep"): (2, "208 B") for i in range(4)},
                     ("Worker[0]", "A", "-"): (0, "0 B")}
     assert re.search(r"in 1 call; 8 tokens \(.*\) between processes", summary)
+
+
+def test_functions_that_nobody_could_tell_apart_share_a_row(shapes):
+    done = run(shapes, "twins", 3, 0, "--cap-stats")
+    rows, _ = stats_of(done)
+    assert len(rows) == len(done.stderr.splitlines()) - 2 and rows["Main", "A", "void merge (Twins)"][0] == 2
 
 
 def test_stats_stay_small_with_many_threads(shapes):
@@ -114,6 +98,14 @@ def test_exit_in_a_leaf_still_writes_the_trace(traced, processes):
     assert sum(event["name"] == "make_part" for event in events) == 10
 
 
+def test_the_trace_has_waits_incidents_and_what_was_cut_short(traced):
+    waits = [event for event in traced("deferred", 2, 0) if event.get("cat") == "wait"]
+    assert [event["ph"] for event in waits] == list("bebe") and waits[1]["ts"] - waits[0]["ts"] > 10000
+    events = traced("interrupted", 1, 1000, status=-signal.SIGINT)
+    assert [event["name"] for event in events if event["ph"] == "i"] == ["SIGINT (Ctrl-C) ended the program."]
+    assert [event["name"] for event in events if event.get("args", {}).get("cut_short")] == ["ServerT::Leave"]
+
+
 def test_a_lost_process_is_named(shapes):
     errors = run(shapes, "killed", 10, 0, "--cap-processes", 2, "--cap-stats", status=None).stderr
     assert "the measurements of process B were lost" in errors and "make_part" in errors
@@ -150,6 +142,12 @@ def test_a_failed_write_keeps_the_old_file(shapes, tmp_path):
                restore_signals=False, status=1)
     assert "cannot write r.html: File too large" in done.stderr
     assert os.listdir(tmp_path) == ["r.html"] and (tmp_path / "r.html").read_text() == "old"
+
+
+def test_what_a_killed_run_left_is_removed_by_the_next(shapes, tmp_path):
+    (tmp_path / ".r.html.partial").write_text("half a page")
+    run(shapes, "farm", 1, 0, "--cap-report", "r.html", cwd=tmp_path)
+    assert os.listdir(tmp_path) == ["r.html"]
 
 
 def test_links_are_followed_and_pipes_written(shapes, tmp_path):
@@ -198,12 +196,48 @@ def test_sleeping_needs_no_cpu(reported):
     assert 100 < replayed_calls(report, 1, "sameThreads") < 400
 
 
-@plain_build_only
-@pytest.mark.parametrize("arguments, sentence", [
-    (["lopsided", 13, 60000], r"Server\[3\] was busy \d+% of the time and the others \d+%: try flow_control"),
-    (["slow-merge", 4, 100000], r"Main was busy \d+% of the time, mostly in the merge slow_merge"),
-    (["serial", 1, 0], r"The program spent \d+% of its time outside any call"),
-    (["farm", 4, 50000, "--cap-seed", 1], r"--cap-seed ran one function at a time"),
-], ids=lambda value: value[0] if isinstance(value, list) else "")
-def test_the_bottleneck(reported, arguments, sentence):
-    assert re.match(sentence, reported(*arguments)["bottleneck"])
+def test_deferred_waits_are_on_the_path(reported):
+    report = reported("deferred", 5, 0)
+    assert report["named"]["ServerT::Defer"]["pathTime"] > 80 * MS < report["named"]["ServerT::Defer"]["waiting"]
+
+
+def test_no_thread_on_the_path_is_left_out(reported):
+    report = reported("in-turn", 400, 0, "--cap-threads", 400)
+    assert 256 < len(report["lanes"]) < 270
+    on_path = Counter(report["functions"][span[1]]["name"] for span in report["spans"] if span[6] & 1 and span[1] >= 0)
+    assert on_path == {name: each["pathRuns"] for name, each in report["named"].items() if each["pathRuns"]}
+
+
+# From the report to a map
+
+def proposal_for(report, hosts):
+    """The map, and the calls' unscaled time in ms on each network."""
+    proposal, = [each for each in report["proposals"] if each["hosts"] == hosts]
+    scale = report["duration"] / report["replayed"]
+    return proposal["map"], [(time / scale - report["pathOutside"]) / MS for time in proposal["times"]]
+
+
+def placed_by(shapes, tmp_path, text, *arguments):
+    (tmp_path / "proposed.cnf").write_text(re.sub(r'"host\d+"', '"localhost"', text))
+    rows, _ = stats_of(run(shapes, *arguments, "--cap-config", tmp_path / "proposed.cnf", "--cap-stats"))
+    return {thread: process for thread, process, _ in rows}
+
+
+def test_the_map_keeps_heavy_traffic_within_a_process_and_the_prediction_pays_for_the_rest(reported, shapes, tmp_path):
+    report = reported("pairs", 8, 10000, prefix=ONE_CPU)
+    text, times = proposal_for(report, 2)
+    places = placed_by(shapes, tmp_path, text, "pairs", 2, 0)
+    assert places["Server[0]"] == places["Server[3]"] != places["Server[1]"] == places["Server[2]"]
+    assert 0.45 < times[0] / proposal_for(report, 1)[1][0] < 0.7 and times[3] < times[0] + 2
+    _, apart = proposal_for(report, 4)
+    assert apart[3] - apart[0] > 0.7 * 2 ** 20 / 118e3  # a megabyte on a gigabit link
+
+
+def test_a_farm_grows_with_the_hosts_and_a_chain_only_pays_the_latency(reported, shapes, tmp_path):
+    report = reported("farm", 64, 2000, prefix=ONE_CPU)
+    text, times = proposal_for(report, 8)
+    assert times[2] < proposal_for(report, 1)[1][2] / 4
+    places = placed_by(shapes, tmp_path, text, "farm", 1, 0)
+    assert [places[f"Worker[{i}]"] for i in range(8)] == [f"P{i + 1}" for i in range(8)]
+    _, times = proposal_for(reported("chain", 40, 500, prefix=ONE_CPU), 4)
+    assert times[3] - times[0] == pytest.approx(40 * 0.2, rel=0.15)

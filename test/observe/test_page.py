@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -34,8 +35,8 @@ def browser():
 @pytest.fixture
 def show(browser, tmp_path):
     """Opens a command's report, and returns a way to find its elements. The page must log no error."""
-    def showing(*command):
-        run(*command, "--cap-report", tmp_path / "r.html")
+    def showing(*command, **options):
+        run(*command, "--cap-report", tmp_path / "r.html", **options)
         browser.get((tmp_path / "r.html").as_uri())
         return lambda selector: browser.find_element("css selector", selector)
     yield showing
@@ -79,7 +80,7 @@ def test_a_run_without_calls(show, shapes):
 
 
 def test_many_threads_are_cut_to_the_busiest(show, shapes):
-    assert "The 128 busiest of 305 threads" in show(shapes, "farm", 50, 0, "--cap-threads", 300)("#notices").text
+    assert "of 305 threads are shown" in show(shapes, "farm", 50, 0, "--cap-threads", 300)("#notices").text
 
 
 def test_names_stay_text(browser, show, tmp_path):
@@ -92,3 +93,88 @@ def test_names_stay_text(browser, show, tmp_path):
     assert find("h1 b").text == name + "\ufffd" and source.name in find("#functions").text
     assert browser.find_elements("css selector", "#injected") == []
     assert json.loads((tmp_path / "t.json").read_text())["otherData"]["program"] == name + "\ufffd"
+    assert "'\\''" in find("#origin code").text and name.split("'")[0] in find("#origin code").text
+
+
+def test_a_failed_run_says_so_with_its_date_and_command(show, shapes):
+    find = show(shapes, "failure", 2, 0, "two words", status=1)
+    assert find("#bottleneck").text == "A call failed: <b>job 13 is unlucky."
+    assert "partial" in find("#notices").text and "Total work (partial)" in find("#figures").text
+    assert re.match(r"20\d\d-\d\d-\d\d \d\d:.*\n.*shapes failure 2 0 'two words' --cap-report", find("#origin").text)
+
+
+def point_at(browser, x, y):
+    """A place on the canvas, in the window."""
+    left, top = browser.execute_script("const box = canvas.getBoundingClientRect(); return [box.x, box.y]")
+    return {"x": left + x, "y": top + y}
+
+
+def test_a_zoomed_timeline_pans_and_its_axis_stays_over_200_threads(browser, show, shapes):
+    find = show(shapes, "in-turn", 400, 100, "--cap-threads", 200)
+    find("#zoom-in").click()
+    starts = [browser.execute_script("return view.start")]
+    find("#lanes").send_keys(webdriver.Keys.ARROW_RIGHT)
+    starts.append(browser.execute_script("return view.start"))
+    browser.execute_cdp_cmd("Input.dispatchMouseEvent",
+                            {"type": "mouseWheel", "deltaX": -100, "deltaY": 0} | point_at(browser, 400, 100))
+    browser.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
+    assert starts[0] < browser.execute_script("return view.start") < starts[1]
+
+    axis = "return [canvas.getBoundingClientRect().y, ...pen.getImageData(0, 0, canvas.width, AXIS_HEIGHT).data]"
+    before = browser.execute_script(axis)
+    browser.execute_script("scroller.scrollTop = 1e6; drawTimeline()")
+    assert browser.execute_script(axis) == before and any(before[1:])
+    assert browser.execute_script("return isInView(run.lanes.length - 1) && !isInView(0)")
+
+
+def test_the_critical_path_box_agrees_with_the_picture_after_back(browser, show, shapes):
+    find = show(shapes, "lopsided", 13, 5000, "--cap-threads", 1)
+    whole = browser.execute_script(COLOURED_PIXELS, 5)
+    find("#show-path").click()
+    browser.get("about:blank")
+    browser.back()
+    browser.execute_async_script("setTimeout(arguments[0], 50)")
+    assert find("#show-path").is_selected() == (browser.execute_script(COLOURED_PIXELS, 5) < whole / 2)
+
+
+def test_on_a_phone_nothing_is_cut_and_a_tap_shows_a_tip_within_the_window(browser, show, shapes):
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
+                            {"width": 380, "height": 600, "deviceScaleFactor": 1, "mobile": True})
+    try:
+        find = show(shapes, "lopsided", 13, 5000, "--cap-threads", 1, "--cap-processes", 2)
+        assert browser.execute_script("""
+            document.querySelectorAll('details').forEach((each) => each.open = true);
+            return [...document.querySelectorAll('body *')].filter((each) => {
+                const [box, svg] = [each, each.ownerSVGElement].map((part) => part?.getBoundingClientRect());
+                return svg ? each.tagName === 'text' && (box.left < svg.left || box.right > svg.right || box.height < 11)
+                    : box.right > 380 || (each.clientWidth && each.scrollWidth > each.clientWidth + 1);
+            }).map((each) => each.outerHTML.slice(0, 80));""") == []
+        x, y = browser.execute_script("""
+            scroller.scrollIntoView(false);
+            const [lane, , start, length] = run.spans.filter((span) => span[0] === 5).at(-1);
+            return [xOf(start + length / 2), topOf(lane + 0.5)];""")
+        for kind, points in [("touchStart", [point_at(browser, x, y)]), ("touchEnd", [])]:
+            browser.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
+            browser.execute_cdp_cmd("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        left, top, right, bottom = browser.execute_async_script("""
+            setTimeout(() => arguments[0](['left', 'top', 'right', 'bottom'].map(
+                (side) => tip.getBoundingClientRect()[side])), 100)""")
+        assert find("#tip").text.startswith("ServerT::Sleep") and 0 <= left < right <= 380 and 0 <= top < bottom <= 600
+    finally:
+        browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+
+def test_curves_that_coincide_are_both_visible(show, shapes):
+    find = show(shapes, "chain", 4, 1000)
+    under, over = (float(find(f"#speedup polyline.{name}").value_of_css_property("stroke-width")[:-2])
+                   for name in ("more", "same"))
+    assert under > 2 * over and find("#speedup polyline.more ~ polyline.same")
+
+
+def test_the_network_and_the_hosts_choose_the_curve_and_the_map(show, shapes):
+    find = show(shapes, "farm", 200, 200)
+    curve = find("#hosts polyline.same").get_attribute("points")
+    find("#host-count").send_keys("4")
+    assert 'P4 ("host4");' in find("#map").text and "P5" not in find("#map").text
+    find("#network").send_keys("this")
+    assert find("#hosts polyline.same").get_attribute("points") != curve and '"localhost"' in find("#map").text

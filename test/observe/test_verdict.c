@@ -2,7 +2,7 @@
 #include "check.h"
 #include "map/options.h"
 #include "map/sample.h"
-#include "report/replay.h"
+#include "report/verdict.h"
 
 #include <stdlib.h>
 
@@ -15,7 +15,8 @@ struct load {
     uint64_t runs;
 };
 
-static double queued; // each thread's share of the run spent waiting for a CPU
+static double queued;       // each thread's share of the run spent waiting for a CPU
+static double balanced = 1; // what a replay with [*] gives
 
 // `path` is the critical path's share of the run. Each of the two processes has one CPU.
 static bool is_diagnosed(const char *sentence, double path, const struct load loads[])
@@ -23,7 +24,9 @@ static bool is_diagnosed(const char *sentence, double path, const struct load lo
     struct tally tallies[2][8], all[8], threads[32] = {0}, on_path[2] = {{.busy = 1}};
     struct recording processes[2] = {{.head.cpu_count = 1, .tallies = tallies[0]},
                                      {.head.cpu_count = 1, .tallies = tallies[1]}};
-    struct run run = {.duration = SECOND,
+    struct usage usages[2] = {0};
+    struct run run = {.usages = usages,
+                      .duration = SECOND,
                       .recorded = SECOND,
                       .callers.in_calls = SECOND,
                       .cpus = 2,
@@ -43,10 +46,13 @@ static bool is_diagnosed(const char *sentence, double path, const struct load lo
         all[run.tally_count++] = tallies[process][processes[process].head.tally_count++] = threads[load->thread] =
             tally;
         tally_add(&run.total, &tally);
+        run.busiest = work_of(&tally) > work_of(&threads[run.busiest]) ? load->thread : run.busiest;
     }
     struct analysis analysis = {.predictions = {{1, 2, 2}, {2, 1, 1}, {4, 1, 0.5}},
                                 .prediction_count = 3,
                                 .replayed = 1,
+                                .balanced = balanced,
+                                .crowded = run.busiest,
                                 .path_length = path * SECOND,
                                 .path_functions = on_path};
     char *found = find_bottleneck(&run, &analysis);
@@ -66,11 +72,14 @@ static bool is_diagnosed(const char *sentence, double path, const struct load lo
 
 static void each_cause_is_named(void)
 {
+    balanced = 0.5;
     DIAGNOSED("Server[3] was busy 90% of the time and the others 10%", 0.1, {SERVER, LEAF, 0.3, 0, 0},
               {SERVER + 3, LEAF, 0.9, 0, 0});
+    balanced = 1;
     DIAGNOSED("Main was busy 95% of the time, mostly in the merge add", 0.1, {MAIN, MERGE, 0.95, 0, 0},
               EVERY_SERVER(0.1, 0, 0));
-    DIAGNOSED("Boss was busy 95% of the time, mostly in Work", 0.1, {BOSS, LEAF, 0.95, 0, 0}, EVERY_SERVER(0.1, 0, 0));
+    DIAGNOSED("The slowest stage was Work on Farm.Boss (busy 95% of the time)", 0.1, {BOSS, LEAF, 0.95, 0, 0},
+              EVERY_SERVER(0.1, 0, 0));
     DIAGNOSED("Process B kept its CPU busy 98% of the time and the other 30%", 0.1, {SERVER, LEAF, 0.3, 0, 0},
               {SERVER + 1, LEAF, 0.49, 0, 0}, {SERVER + 3, LEAF, 0.49, 0, 0});
     DIAGNOSED("computing is the limit: 4 CPUs, with threads to match, would be about 2.0 times", 0.1,
@@ -79,6 +88,7 @@ static void each_cause_is_named(void)
     DIAGNOSED("one another took 90% of the time, most of it in Work", 0.9, EVERY_SERVER(0.23, 0, 0));
     DIAGNOSED("Functions spent 90% of their time blocked", 0.1, EVERY_SERVER(1, 0.9, 0));
     DIAGNOSED("No thread was busy more than 20% of the time", 0.1, EVERY_SERVER(0.2, 0, 0));
+    DIAGNOSED("No single cause", 0.1, EVERY_SERVER(0.35, 0, 0));
     queued = 0.75;
     DIAGNOSED("got only 30% of the CPUs' time: other programs", 0.1, EVERY_SERVER(0.9, 0, 0));
 }

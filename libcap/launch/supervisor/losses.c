@@ -4,6 +4,7 @@
 #include "launch/supervisor/workers.h"
 #include "map/layout.h"
 #include "map/options.h"
+#include "record/observe.h"
 #include "transport/hosts.h"
 #include "transport/links.h"
 
@@ -26,8 +27,10 @@ static void say(const char *text, const char *consequence)
 static void tell_runtime(void *argument)
 {
     struct loss *loss = argument;
-    if (!atomic_load(&run.ignores_losses))
+    if (!atomic_load(&run.ignores_losses)) {
+        observe_incident(INCIDENT_LOSS, loss->text);
         transport_handlers.process_lost(loss->process, loss->text);
+    }
     free(loss->text);
     free(loss);
 }

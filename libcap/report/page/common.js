@@ -1,15 +1,15 @@
-// The run's data, as report.c writes it, and what every part of the page uses. Times are nanoseconds.
+// The run's data, as page.c writes it, and what every part of the page uses. Times are nanoseconds.
 /* exported run, OUTSIDE_CALLS, byId, make, formatTime, formatBytes, formatShare, counted, colourOf, nameOf, labelOf */
-/* exported usedFunctions, laneName */
+/* exported usedFunctions, laneName, formatRatio, makeTable */
 "use strict";
 
 /**
  * @typedef {{name: string, file: string, line: number, kind: string, runs: number, work: number, bytes: number,
- *            pathRuns: number, pathTime: number}} CapFunction
+ *            indices: number, waiting: number, pathRuns: number, pathTime: number}} CapFunction
  * @typedef {{name: string, isLost: boolean, sent: [to: number, tokens: number, bytes: number][]}} Process
  * @typedef {{name: string, process: number, isCaller: boolean, busy: [func: number, time: number][]}} Lane
  * @typedef {[lane: number, func: number, start: number, length: number, count: number, busy: number,
- *            onPath: number]} Span
+ *            flags: number]} Span
  * @typedef {{cpus: number, sameThreads: number, moreThreads: number}} Prediction
  * @typedef {object} Run
  * @property {number} cpus
@@ -25,6 +25,15 @@
  * @property {CapFunction[]} functions
  * @property {Process[]} processes
  * @property {Prediction[]} predictions
+ * @property {number} hostCpus
+ * @property {number} threadCap The number of threads that the work seems to be cut by, or 0.
+ * @property {{name: string, latency: number, bandwidth: number}[]} networks
+ * @property {{hosts: number, map: string, times: number[]}[]} proposals With a time for each network.
+ * @property {boolean} isPartial
+ * @property {number} incidentCount
+ * @property {[time: number, text: string][]} incidents
+ * @property {Record<string, number>} markCounts
+ * @property {[lane: number, time: number, name: string, number: number][]} marks
  * @property {Lane[]} lanes
  * @property {Span[]} spans
  */
@@ -88,6 +97,25 @@ function formatShare(share) {
  */
 function counted(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : noun.endsWith("s") ? "es" : "s"}`;
+}
+
+/** @param {number} ratio */
+function formatRatio(ratio) {
+  return `${ratio >= 100 ? Math.round(ratio).toLocaleString("en") : ratio.toFixed(ratio < 0.95 ? 2 : 1)}×`;
+}
+
+/**
+ * @param {string[]} headings
+ * @param {(string | Node)[][]} rows
+ */
+function makeTable(headings, rows) {
+  const makeCell = (/** @type {string | Node} */ content, /** @type {number} */ column) => {
+    const cell = make("td", content);
+    cell.dataset.heading = headings[column];
+    return cell;
+  };
+  return make("table", make("tr", ...headings.map((heading) => make("th", heading))),
+    ...rows.map((row) => make("tr", ...row.map(makeCell))));
 }
 
 const PALETTE = ["#3b7be0", "#ee8a2b", "#2aa889", "#d6568f", "#8a6be0", "#c2a318", "#3fb4d8", "#a9714b"];

@@ -1,25 +1,10 @@
-// Fills in the report's figures, bars, tables and speed-up chart.
+// Fills in the report's figures, bars and tables.
 /* global run, OUTSIDE_CALLS, byId, make, formatTime, formatBytes, formatShare, counted, colourOf, nameOf, labelOf */
-/* global usedFunctions, laneName */
+/* global usedFunctions, laneName, formatRatio, makeTable */
 "use strict";
 
 const MOST_LINKS = 200;
 const functionWork = run.functions.reduce((sum, func) => sum + func.work, 0);
-const oneCpuTime = run.predictions[0].sameThreads;
-
-/** @param {number} ratio */
-function formatRatio(ratio) {
-  return `${ratio >= 100 ? Math.round(ratio).toLocaleString("en") : ratio.toFixed(1)}×`;
-}
-
-/**
- * @param {string[]} headings
- * @param {(string | Node)[][]} rows
- */
-function makeTable(headings, rows) {
-  return make("table", make("tr", ...headings.map((heading) => make("th", heading))),
-    ...rows.map((row) => make("tr", ...row.map((cell) => make("td", cell)))));
-}
 
 /**
  * @param {[func: number, time: number][]} parts
@@ -38,14 +23,27 @@ function makeBar(parts, whole) {
 }
 
 function showNotices() {
-  const notices = run.processes.filter((process) => process.isLost)
-    .map((process) => `Process ${process.name} was lost, and its measurements with it.`);
+  const notices = [];
+  const missing = run.processes.filter((process) => process.isLost).map((process) => process.name);
+  document.body.classList.toggle("partial", run.isPartial);
+  if (run.isPartial) {
+    notices.push("The figures and predictions below are partial: they hold only what ran, and a process that is lost " +
+      `takes its measurements with it.${missing.length ? ` None came from ${missing.join(", ")}.` : ""}`);
+  }
+  if (run.incidentCount > 1) {
+    const more = run.incidentCount - run.incidents.length;
+    notices.push(run.incidents.map(([time, text]) => `At ${formatTime(time)}: ${text}`).join("\n") +
+      (more ? `\n${more} more are not listed.` : ""));
+  }
+  if (run.markCounts.resume) notices.push("A call went on from a checkpoint. The work before that is not counted.");
   if (run.recorded < run.duration) {
     notices.push(`The timeline, the critical path and the prediction rest on the first ${formatTime(run.recorded)}, ` +
       "when the room for records ran out. The totals cover the whole run.");
   }
   const shown = run.lanes.filter((lane) => !lane.isCaller).length;
-  if (shown < run.threadCount) notices.push(`The ${shown} busiest of ${counted(run.threadCount, "thread")} are shown.`);
+  if (shown < run.threadCount) {
+    notices.push(`${shown} of ${run.threadCount} threads are shown: the busiest, and all on the critical path.`);
+  }
   byId("notices").append(...notices.map((notice) => make("p", notice)));
 }
 
@@ -63,7 +61,7 @@ function showFigures() {
       `${counted(run.cpus, "CPU")}, ${counted(run.threadCount, "thread")}`],
   ];
   byId("figures").append(...figures.map(([name, value, note]) =>
-    make("div", make("dt", name), make("dd", value), make("dd", note))));
+    make("div", make("dt", name, run.isPartial ? " (partial)" : ""), make("dd", value), make("dd", note))));
 }
 
 function showThreads() {
@@ -98,66 +96,17 @@ function showTraffic() {
 
 function showFunctions() {
   const rows = usedFunctions.map((number) => {
-    const {kind, file, line, runs, work, bytes} = run.functions[number];
-    return [labelOf(number), kind, `${file.split("/").pop()}:${line}`, runs.toLocaleString("en"), formatTime(work),
+    const {kind, file, line, runs, work, bytes, indices, waiting} = run.functions[number];
+    return [labelOf(number), kind, `${file.split("/").pop()}:${line}`,
+      runs.toLocaleString("en") + (indices ? ` (${indices.toLocaleString("en")} indices)` : ""),
+      formatTime(work) + (waiting ? ` and ${formatTime(waiting)} of waits` : ""),
       formatShare(work / functionWork), formatTime(work / runs), formatBytes(bytes / runs)];
   });
   byId("functions").append(makeTable(["Function", "Kind", "Source", "Runs", "Work", "Share", "Each", "Token"], rows));
-}
-
-/**
- * Adds a shape to the speed-up chart.
- * @param {string} tag
- * @param {Record<string, string | number>} attributes
- * @param {string} [text]
- * @param {Element} [parent]
- */
-function draw(tag, attributes, text = "", parent = byId("speedup")) {
-  const shape = document.createElementNS(byId("speedup").namespaceURI, tag);
-  for (const [name, value] of Object.entries(attributes)) shape.setAttribute(name, String(value));
-  shape.textContent = text;
-  return parent.appendChild(shape);
-}
-
-// Both axes are logarithmic, so a perfect speed-up is a straight line.
-function drawSpeedUp() {
-  const best = Math.max(...run.predictions.map((point) => oneCpuTime / Math.min(point.sameThreads, point.moreThreads)));
-  const doublings = Math.max(2, Math.ceil(Math.log2(best * 1.05)));
-  const x = (/** @type {number} */ cpus) => 46 + 45.5 * Math.log2(cpus);
-  const y = (/** @type {number} */ speedUp) => 250 - 234 * Math.log2(Math.max(speedUp, 1)) / doublings;
-  for (let i = 0; i <= doublings; i++) {
-    draw("line", {x1: x(1), x2: x(1024), y1: y(2 ** i), y2: y(2 ** i)});
-    draw("text", {x: x(1) - 10, y: y(2 ** i) + 4, "text-anchor": "end"}, `${2 ** i}×`);
+  const marks = Object.entries(run.markCounts).filter(([, count]) => count);
+  if (marks.length) {
+    byId("functions").after(make("p", `Between functions: ${marks.map((mark) => mark.join(" ×")).join(", ")}.`));
   }
-  for (let cpus = 1; cpus <= 1024; cpus *= 2) draw("text", {x: x(cpus), y: 269, "text-anchor": "middle"}, `${cpus}`);
-  draw("text", {x: x(32), y: 286, "text-anchor": "middle"}, "CPUs");
-  const top = 2 ** Math.min(doublings, 10);
-  draw("line", {class: "ideal", x1: x(1), y1: y(1), x2: x(top), y2: y(top)});
-  draw("text", {x: x(top) - 16, y: y(top) + 12, "text-anchor": "end"}, "perfect");
-
-  for (const [key, style] of /** @type {const} */ ([["moreThreads", "more"], ["sameThreads", "same"]])) {
-    const points = run.predictions.map((point) => [x(point.cpus), y(oneCpuTime / point[key])]);
-    draw("polyline", {class: style, points: points.join(" ")});
-    run.predictions.forEach((point, i) => {
-      const dot = draw("circle", {class: style, cx: points[i][0], cy: points[i][1], r: 3.5});
-      draw("title", {}, `${counted(point.cpus, "CPU")}: ${formatTime(point[key])}`, dot);
-    });
-  }
-  const here = {x: x(Math.min(run.cpus, 1024)), y: y(oneCpuTime / run.duration)};
-  draw("circle", {class: "measured", cx: here.x, cy: here.y, r: 7});
-  draw("text", {x: here.x + 11, y: Math.min(here.y + 16, 244)},
-    run.duration > 1.05 * oneCpuTime ? "this run: below 1×" : "this run");
-}
-
-function showPredictions() {
-  const cell = (/** @type {number} */ time) => `${formatTime(time)} (${formatRatio(oneCpuTime / time)})`;
-  byId("predictions").append(makeTable(["CPUs", "These threads", "More threads"],
-    run.predictions.map((point) => [`${point.cpus}`, cell(point.sameThreads), cell(point.moreThreads)])));
-  const explained = run.replayed / run.recorded;
-  const rest = run.cpus === 1 ? "All times are scaled to match."
-    : "What it misses, such as the cost of passing tokens and the map's placement, is left out of the curves.";
-  byId("calibration").textContent =
-    `Replayed as it was, this run takes ${Math.round(100 * explained)}% of its measured time. ${rest}`;
 }
 
 showNotices();
@@ -166,5 +115,3 @@ showThreads();
 showCriticalPath();
 showTraffic();
 showFunctions();
-drawSpeedUp();
-showPredictions();

@@ -1,0 +1,2 @@
+executable('subject', capc_translate.process('subject.pc'), dependencies: caprt)
+executable('wire', 'wire.c')
