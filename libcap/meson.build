@@ -31,6 +31,7 @@ runtime_sources = files(
   'entry/call.c', 'entry/loop_statement.c', 'entry/start.c', 'entry/waiting.c')
 subdir('map')
 subdir('transport')
+subdir('process')
 subdir('launch')
 subdir('record')
 subdir('report')

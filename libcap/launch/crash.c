@@ -1,7 +1,7 @@
 #include "launch/crash.h"
 
-#include "launch/hosts/spawn.h"
 #include "launch/launch.h"
+#include "process/spawn.h"
 #include "support.h"
 
 #include <errno.h>

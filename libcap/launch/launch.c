@@ -5,19 +5,19 @@
 #include "launch/launch.h"
 
 #include "launch/crash.h"
-#include "launch/exit_gate.h"
 #include "launch/hosts/children.h"
 #include "launch/hosts/debugger.h"
 #include "launch/hosts/keeper.h"
-#include "launch/interrupt.h"
 #include "launch/mpi/job.h"
 #include "launch/mpi/ranks.h"
-#include "launch/origin.h"
 #include "launch/supervisor/supervisor.h"
 #include "launch/worker.h"
 #include "map/layout.h"
 #include "map/machine.h"
 #include "map/options.h"
+#include "process/exit_gate.h"
+#include "process/interrupt.h"
+#include "process/origin.h"
 #include "record/observe.h"
 
 #include <signal.h>

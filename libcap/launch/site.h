@@ -1,7 +1,7 @@
 // A way to start workers and exchange frames with them: as children, through keepers, or as MPI ranks.
 #pragma once
 
-#include "launch/frame.h"
+#include "process/frame.h"
 
 // Of one parent on the user's host. Each takes three of its descriptors, of which it often has only 1,024.
 enum { MAX_CHILDREN = 64 };

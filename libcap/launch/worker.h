@@ -1,7 +1,7 @@
 // A worker's side of a run. Its first thread runs the control loop, and does what the user process's frames say.
 #pragma once
 
-#include "launch/frame.h"
+#include "process/frame.h"
 
 // How a worker reaches the user process: through its parent, or by MPI.
 struct tether {

@@ -1,10 +1,10 @@
 #include "launch/hosts/children.h"
 
-#include "launch/control.h"
 #include "launch/hosts/debugger.h"
-#include "launch/hosts/spawn.h"
-#include "launch/origin.h"
 #include "map/layout.h"
+#include "process/control.h"
+#include "process/origin.h"
+#include "process/spawn.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 // becomes frames.
 #pragma once
 
-#include "launch/frame.h"
+#include "process/frame.h"
 
 // In a worker: "PROCESS CONTROL MEMORY", its number and the descriptors of its control socket and segment (or -1).
 #define WORKER_VARIABLE "CAP_INTERNAL_WORKER"

@@ -1,8 +1,8 @@
 #include "launch/hosts/debugger.h"
 
-#include "launch/origin.h"
 #include "map/layout.h"
 #include "map/options.h"
+#include "process/origin.h"
 #include "transport/buffer.h"
 
 #include <errno.h>

@@ -1,9 +1,9 @@
 #include "launch/hosts/keeper.h"
 
-#include "launch/control.h"
 #include "launch/hosts/children.h"
 #include "map/layout.h"
 #include "map/machine.h"
+#include "process/control.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,15 +1,15 @@
 // The user process's end of the keepers (keeper.h): one for each other host, and one for every so many local workers
 // past those that are its own children.
-#include "launch/control.h"
 #include "launch/hosts/debugger.h"
 #include "launch/hosts/keeper.h"
 #include "launch/hosts/login.h"
-#include "launch/interrupt.h"
-#include "launch/origin.h"
 #include "launch/site.h"
-#include "launch/supervisor/output.h"
 #include "map/layout.h"
 #include "map/options.h"
+#include "process/control.h"
+#include "process/interrupt.h"
+#include "process/origin.h"
+#include "process/output.h"
 #include "transport/hosts.h"
 
 #include <ctype.h>

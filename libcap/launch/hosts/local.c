@@ -1,10 +1,10 @@
 // The workers that are children of the user process.
-#include "launch/control.h"
 #include "launch/hosts/children.h"
 #include "launch/hosts/debugger.h"
 #include "launch/site.h"
 #include "map/layout.h"
 #include "map/options.h"
+#include "process/control.h"
 #include "transport/hosts.h"
 
 #include <unistd.h>

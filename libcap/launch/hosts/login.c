@@ -1,9 +1,9 @@
 #include "launch/hosts/login.h"
 
 #include "launch/hosts/keeper.h"
-#include "launch/interrupt.h"
-#include "launch/origin.h"
 #include "map/layout.h"
+#include "process/interrupt.h"
+#include "process/origin.h"
 #include "transport/buffer.h"
 #include "transport/hosts.h"
 

@@ -1,7 +1,7 @@
 // What runs a keeper on another host: ssh, CAP_REMOTE_SHELL or srun, and a script that finds this build there.
 #pragma once
 
-#include "launch/hosts/spawn.h"
+#include "process/spawn.h"
 
 #include <stddef.h>
 

@@ -1,7 +1,7 @@
 // The tether of a worker that children.c has started: a socket to its parent.
-#include "launch/control.h"
 #include "launch/hosts/children.h"
 #include "launch/worker.h"
+#include "process/control.h"
 
 #include <errno.h>
 #include <fcntl.h>

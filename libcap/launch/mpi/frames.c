@@ -1,8 +1,8 @@
 // Frames between ranks, one to an MPI message. MPI cannot wake a sleeper, so a timer looks for them, the less often
 // the longer none has come.
-#include "launch/control.h"
 #include "launch/mpi/job.h"
 #include "launch/mpi/ranks.h"
+#include "process/control.h"
 
 #include <sched.h>
 

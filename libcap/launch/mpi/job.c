@@ -1,11 +1,11 @@
 #include "launch/mpi/job.h"
 
 #include "base/os_thread.h"
-#include "launch/exit_gate.h"
-#include "launch/frame.h"
 #include "launch/mpi/plugin_loader.h"
 #include "map/machine.h"
 #include "map/options.h"
+#include "process/exit_gate.h"
+#include "process/frame.h"
 #include "transport/hosts.h"
 
 #include <limits.h>

@@ -1,11 +1,11 @@
 // A rank's tether to rank 0. Launchers pass output on in blocks that cut lines, so the rank catches its own and sends
 // it as frames.
-#include "launch/control.h"
 #include "launch/crash.h"
 #include "launch/mpi/job.h"
 #include "launch/mpi/ranks.h"
 #include "map/layout.h"
 #include "map/options.h"
+#include "process/control.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,9 +1,9 @@
 // Decides when a worker is lost, and says why.
-#include "launch/hosts/spawn.h"
-#include "launch/supervisor/output.h"
 #include "launch/supervisor/workers.h"
 #include "map/layout.h"
 #include "map/options.h"
+#include "process/output.h"
+#include "process/spawn.h"
 #include "record/observe.h"
 #include "transport/hosts.h"
 #include "transport/links.h"

@@ -1,11 +1,11 @@
 // Takes workers into the run, at its launch or in place of lost ones: checks each one's build, hands it the layout, and
 // lets it work once all the others know of it.
 #include "base/os_thread.h"
-#include "launch/interrupt.h"
-#include "launch/origin.h"
 #include "launch/supervisor/workers.h"
 #include "map/layout.h"
 #include "map/machine.h"
+#include "process/interrupt.h"
+#include "process/origin.h"
 #include "program/program.h"
 #include "transport/hosts.h"
 #include "transport/links.h"

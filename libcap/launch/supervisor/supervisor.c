@@ -1,12 +1,12 @@
 #include "launch/supervisor/supervisor.h"
 
 #include "base/os_thread.h"
-#include "launch/exit_gate.h"
 #include "launch/launch.h"
-#include "launch/supervisor/output.h"
 #include "launch/supervisor/workers.h"
 #include "map/layout.h"
 #include "map/options.h"
+#include "process/exit_gate.h"
+#include "process/output.h"
 #include "transport/links.h"
 
 #include <errno.h>

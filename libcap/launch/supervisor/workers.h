@@ -4,8 +4,8 @@
 // and shutdown.c takes them to ENDED.
 #pragma once
 
-#include "launch/control.h"
 #include "launch/site.h"
+#include "process/control.h"
 
 #include <stdatomic.h>
 

@@ -1,7 +1,7 @@
-#include "launch/hosts/spawn.h"
+#include "process/spawn.h"
 
-#include "launch/frame.h"
-#include "launch/origin.h"
+#include "process/frame.h"
+#include "process/origin.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
-#include "launch/supervisor/output.h"
+#include "process/output.h"
 
-#include "launch/control.h"
+#include "process/control.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "launch/control.h"
+#include "process/control.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>

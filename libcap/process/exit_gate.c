@@ -1,4 +1,4 @@
-#include "launch/exit_gate.h"
+#include "process/exit_gate.h"
 
 #include "support.h"
 

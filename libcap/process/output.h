@@ -3,7 +3,7 @@
 // except output_finish.
 #pragma once
 
-#include "launch/frame.h"
+#include "process/frame.h"
 
 // `tell` gets a FRAME_CREDIT as output is written.
 void output_start(int process_count, frame_handler *tell);

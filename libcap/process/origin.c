@@ -1,4 +1,4 @@
-#include "launch/origin.h"
+#include "process/origin.h"
 
 #include "map/layout.h"
 #include "support.h"

@@ -1,4 +1,4 @@
-#include "launch/frame.h"
+#include "process/frame.h"
 
 void frame_encode(struct buffer *into, const struct frame *frame)
 {

@@ -1,7 +1,7 @@
 // Frames, ticks and streams on the control loop.
 #pragma once
 
-#include "launch/frame.h"
+#include "process/frame.h"
 #include "transport/control_loop.h"
 
 // From any thread: has the loop call `handle` with a copy of the frame.

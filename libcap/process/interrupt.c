@@ -1,8 +1,8 @@
-#include "launch/interrupt.h"
+#include "process/interrupt.h"
 
 #include "base/os_thread.h"
-#include "launch/control.h"
-#include "launch/exit_gate.h"
+#include "process/control.h"
+#include "process/exit_gate.h"
 #include "map/options.h"
 
 #include <errno.h>
