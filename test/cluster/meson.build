@@ -1,5 +1,6 @@
 executable('exchange', 'exchange.c', include_directories: test_include, dependencies: runtime_internals)
 executable('comeback', 'comeback.c', dependencies: runtime_internals)
+executable('resume', capc_translate.process('resume.pc'), dependencies: caprt)
 executable('subject', capc_translate.process('subject.pc'), 'deeds.c', dependencies: caprt)
 
 shared_module('tamper', 'tamper.c', override_options: 'b_sanitize=none')

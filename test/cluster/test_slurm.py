@@ -1,5 +1,6 @@
 """sbatch, salloc, srun and scancel of a real Slurm, with either MPI and with none."""
 
+import re
 import shlex
 import shutil
 import signal
@@ -7,7 +8,9 @@ import signal
 import pytest
 from slurm import NODES, PROGRAMS, Slurm
 from subject import COMEBACK, SUBJECT, all_to_all, check_lines, eventually, marks, needs_plugin, outcome, places
-from support import plain_build_only
+from support import BUILD, plain_build_only
+
+RESUME = BUILD / "test" / "cluster" / "resume"
 
 pytestmark = plain_build_only
 
@@ -140,3 +143,22 @@ def test_workers_live_on_while_a_cancelled_job_is_saved(slurm, sbatch, launcher,
     slurm.ask("scancel", number)
     slurm.await_idle()
     assert "saved after signal 15\n" in log() and "comeback:" not in log(), log()
+
+
+@needs_plugin("openmpi")
+def test_jobs_that_meet_their_time_limit_are_resumed(slurm, sbatch, tmp_path):
+    """Both ways at once, because Slurm looks at the limits only twice a minute."""
+    commands = [["srun", "--mpi=pmix", RESUME, "--cap-checkpoint", "mpi"],
+                [RESUME, "--cap-hosts", "slurm", "--cap-checkpoint", "hosts"]]
+    (tmp_path / "hold").touch()
+    jobs = [sbatch(*command) for command in commands]
+    for number, log in jobs:
+        eventually(lambda: "part 52\n" in log())
+        slurm.ask("scontrol", "update", f"JobId={number}", "EndTime=now+1")
+    eventually(lambda: all("TIME LIMIT" in log() for _, log in jobs), patience=70)
+    slurm.await_idle()
+    (tmp_path / "hold").unlink()
+    for _, log in [sbatch(*command) for command in commands]:
+        eventually(lambda: "total" in log())
+        slurm.await_idle()
+        assert "total 5050\n" in log() and min(map(int, re.findall(r"part (\d+)", log()))) > 40
