@@ -123,8 +123,10 @@ void cap_start(int *argc, char ***argv)
 static void start_processes_and_threads(void)
 {
     layout_freeze();
+    uint64_t since = clock_ns();
     if (layout.process_count > 1)
         launch_workers();
+    observe_launching(since);
     layout_pin();
     run();
 }

@@ -26,7 +26,9 @@ struct launch_handlers launch_handlers;
 
 static void finish(void)
 {
+    uint64_t since = clock_ns();
     supervisor_finish();
+    observe_launching(since);
     if (launch_handlers.finished)
         launch_handlers.finished();
 }

@@ -82,6 +82,9 @@ void observe_incident(enum incident_kind kind, const char *text);
 event_id observe_call_begin(const cap_rt_operation *operation);
 void observe_call_end(event_id begin, event_id cause);
 
+// In the user process: the runtime has been starting or ending the other processes from `since` until now.
+void observe_launching(uint64_t since);
+
 // A token leaves for another process. Any thread calls this.
 void observe_send(int process, uint64_t bytes);
 

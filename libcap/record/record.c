@@ -286,6 +286,15 @@ void observe_call_end(event_id begin, event_id cause)
     caller.last_call = add_record(&caller.claim, RECORD_CALL, &record);
 }
 
+void observe_launching(uint64_t since)
+{
+    if (!observing || layout.process_count < 2)
+        return;
+    pthread_mutex_lock(&callers_lock);
+    callers.launching += clock_ns() - since;
+    pthread_mutex_unlock(&callers_lock);
+}
+
 // Reading
 
 struct callers callers_snapshot(void)

@@ -66,7 +66,8 @@ struct recording {
 struct callers {
     uint32_t count;
     uint64_t calls, unfinished;
-    uint64_t in_calls; // the time with at least one call in progress
+    uint64_t launching; // the time for starting and ending processes
+    uint64_t in_calls;  // the time with at least one call in progress
 };
 
 enum { MAX_INCIDENTS = 100 }; // more than a reader wants to see; the rest are only counted

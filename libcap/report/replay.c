@@ -110,10 +110,10 @@ static double time_on_link(const struct replay *replay, const struct task *task,
 }
 
 // [*] goes by demand, which comes to the host that would be the first to start the task.
-static void choose_host(struct replay *replay, uint32_t t, int pool, int from)
+static void choose_host(struct replay *replay, const struct placement *placement, uint32_t t, int from)
 {
     const struct task *task = &replay->graph->tasks[t];
-    const struct placement *placement = replay->machine.placement;
+    int pool = placement->pool_of[task->thread];
     double link_free = MAX(replay->now, replay->hosts[from].sending_until), soonest = 0;
     double arrival = link_free + time_on_link(replay, task, task->bytes) + replay->machine.network->latency;
     int best = -1;
@@ -135,8 +135,8 @@ static void choose_host(struct replay *replay, uint32_t t, int pool, int from)
 
 static int host_of(struct replay *replay, uint32_t t, int from)
 {
-    if (replay->progress[t].host == UNPLACED)
-        choose_host(replay, t, replay->machine.placement->pool_of[replay->graph->tasks[t].thread], from);
+    if (replay->progress[t].host == UNPLACED && replay->machine.placement)
+        choose_host(replay, replay->machine.placement, t, from);
     return replay->progress[t].host;
 }
 

@@ -54,8 +54,14 @@ static char *nothing_ran(const struct facts *facts)
 static char *mostly_outside_calls(const struct facts *facts)
 {
     double outside = 1 - facts->in_calls / (double)facts->run->duration;
+    double launching = (double)facts->run->callers.launching / (double)facts->run->duration;
     if (outside < 0.5)
         return NULL;
+    if (launching > outside / 2)
+        return format_text(
+            "Starting and ending the processes took %d%% of the time: give it a larger problem, or fewer "
+            "processes.",
+            percent(launching));
     return format_text("The program spent %d%% of its time outside any call, where it runs alone: move more of that "
                        "work into operations, or give it a larger problem.",
                        percent(outside));

@@ -35,3 +35,8 @@ def reported(shapes, tmp_path):
         data["named"] = {function["name"]: function for function in data["functions"] if function["runs"]}
         return data
     return reporting
+
+
+@pytest.fixture(scope="session")
+def constructs(tmp_path_factory):
+    return compile_program(tmp_path_factory.mktemp("observe") / "constructs", Path(__file__).parent / "constructs.pc")

@@ -14,6 +14,7 @@ from support import ROOT, compile_program, plain_build_only
     (["lopsided", 13, 40000], r"Server\[3\] was busy \d+% of the time and the others \d+%: try \[\*\]"),
     (["slow-merge", 4, 100000], r"Main was busy \d+% of the time, mostly in the merge slow_merge"),
     (["serial", 1, 0], r"The program spent \d+% of its time outside any call"),
+    (["farm", 1, 0, "--cap-processes", 6], r"Starting and ending the processes took \d+%"),
     (["farm", 4, 50000, "--cap-seed", 1], r"--cap-seed ran one function at a time"),
     (["deferred", 10, 0], r"The calls spent \d+% of their time waiting for leaves .* mostly ServerT::Defer"),
     (["laundry", 20, 20000, "--cap-threads", 8], r"Server\[0\] was busy \d+% of the time and the others 0%"),

@@ -146,7 +146,8 @@ def test_on_a_phone_nothing_is_cut_and_a_tap_shows_a_tip_within_the_window(brows
             document.querySelectorAll('details').forEach((each) => each.open = true);
             return [...document.querySelectorAll('body *')].filter((each) => {
                 const [box, svg] = [each, each.ownerSVGElement].map((part) => part?.getBoundingClientRect());
-                return svg ? each.tagName === 'text' && (box.left < svg.left || box.right > svg.right || box.height < 11)
+                return svg
+                    ? each.tagName === 'text' && (box.left < svg.left || box.right > svg.right || box.height < 11)
                     : box.right > 380 || (each.clientWidth && each.scrollWidth > each.clientWidth + 1);
             }).map((each) => each.outerHTML.slice(0, 80));""") == []
         x, y = browser.execute_script("""
