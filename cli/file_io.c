@@ -148,10 +148,16 @@ static bool sync_folder(const char *folder, struct problem *problem)
     return (errno = sync_path(folder)) == 0 || file_problem(problem, folder);
 }
 
+void start_syncing(const char *folder)
+{
+    struct problem ignored;
+    for_each_file(folder, "*", start_writing, folder, &ignored);
+}
+
 bool sync_files(const char *folder, struct problem *problem)
 {
-    return for_each_file(folder, "*", start_writing, folder, problem) &&
-           for_each_file(folder, "*", sync_file, folder, problem);
+    start_syncing(folder);
+    return for_each_file(folder, "*", sync_file, folder, problem);
 }
 
 bool move_files(const char *from, const char *to, struct problem *problem)

@@ -35,6 +35,9 @@ bool close_written(int descriptor, const char *path, bool written, struct proble
 // Converts between this machine's byte order and the files', which is little-endian.
 void swap_little_endian(void *elements, size_t count, size_t element_bytes);
 
+// Has the disk begin to write what the files of a folder hold so far, so that syncing them later is quick.
+void start_syncing(const char *folder);
+
 // Waits until every file of a folder is on the disk: call it before removing what they are to replace.
 bool sync_files(const char *folder, struct problem *problem);
 

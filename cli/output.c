@@ -10,6 +10,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -104,6 +105,29 @@ FILE *output_stream(struct output *output)
 const char *output_temporary_path(const struct output *output)
 {
     return output->temporary;
+}
+
+bool output_take(struct output *output, const char *path, struct problem *problem)
+{
+    struct stat status;
+    int own = fileno(output->stream), file = open(path, O_RDWR | O_CLOEXEC);
+    bool taken = file >= 0 && fstat(own, &status) == 0;
+    if (taken) {
+        fchmod(file, status.st_mode & 0777);
+        claim_partial(file);
+        if (rename(path, output->temporary) == 0) {
+            taken = dup3(file, own, O_CLOEXEC) >= 0;
+        } else {
+            ssize_t copied;
+            while ((copied = sendfile(own, file, NULL, 1 << 30)) > 0)
+                continue;
+            taken = copied == 0;
+        }
+    }
+    int cause = errno;
+    if (file >= 0)
+        close(file);
+    return taken || cannot_write(output->name, cause, problem);
 }
 
 // What lies in a temporary folder is no result yet: move_files syncs it when it becomes one.

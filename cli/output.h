@@ -17,6 +17,9 @@ bool output_write(struct output *output, const void *bytes, size_t count, struct
 FILE *output_stream(struct output *output);
 const char *output_temporary_path(const struct output *output); // absolute, for other processes to open
 
+// Or hand it a finished file, which is moved, or from another disk copied. There must be a temporary path.
+bool output_take(struct output *output, const char *path, struct problem *problem);
+
 // Both free `output`. Unless a commit succeeds, what was at the path stays. Discarding NULL is fine.
 bool output_commit(struct output *output, struct problem *problem);
 void output_discard(struct output *output);

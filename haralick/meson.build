@@ -30,12 +30,12 @@ texture_library = static_library('texture',
 haralick_library = static_library('haralick',
   'boxes.c', 'help.c', 'options.c', 'plan.c',
   'study/case.c', 'study/case_list.c', 'study/labels.c', 'study/resample.c', 'study/table.c',
-  'files/assembly.c', 'files/index.c', 'files/jpeg_series.c',
+  'files/maps.c', 'files/unfinished.c', 'files/index.c', 'files/jpeg_series.c',
   'files/reader.c', 'files/results.c', 'files/settings_file.c', 'files/storage.c', 'files/unstitched.c',
-  link_with: texture_library, dependencies: [volumes, libm, jansson, libcsv])
+  link_with: texture_library, dependencies: [volumes, libm, jansson, libcsv, zlib])
 haralick_plain = declare_dependency(link_with: haralick_library, include_directories: '.',
   dependencies: [volumes, libm, jansson])
 
-executable('cap-haralick', capc_translate.process('haralick.pc', 'routing.pc', 'filters.pc', 'run.pc', 'study.pc'), 'main.c',
+executable('cap-haralick', capc_translate.process('haralick.pc', 'routing.pc', 'run.pc', 'study.pc'), 'main.c',
   dependencies: [caprt, haralick_plain], install: true)
 install_subdir('maps', install_dir: get_option('datadir') / 'cap' / 'haralick')

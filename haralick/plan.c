@@ -4,6 +4,7 @@
 #include "texture/whole.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     MIB = 1 << 20,
@@ -11,10 +12,6 @@ enum {
     VECTOR_WINDOWS = 16,    // the full sweep takes this many along x at once
     BLOCK_WIDTH = 2048,     // rows of this many windows are long enough to read and write well
     SMALL_CHUNK = 8192,     // below this many windows, the overlap costs more than narrow blocks do
-};
-
-struct threads {
-    int readers, workers;
 };
 
 bool choose_bins(struct settings *settings, struct range found, struct problem *problem)
@@ -35,7 +32,7 @@ bool choose_bins(struct settings *settings, struct range found, struct problem *
                            "--bin-width %g gives %.0f levels from %g to %g, and the most is %d: widen the bins, "
                            "or leave values out with --keep",
                            width, levels, binning->range.low, binning->range.low + span, most);
-    settings->analysis.levels = binning->levels = (int)levels;
+    binning->levels = settings->analysis.levels = (int)levels;
     return true;
 }
 
@@ -102,7 +99,7 @@ static double packed_bytes_per_window(const struct settings *settings)
     return packs ? (double)most_packed_words(&settings->analysis, settings->form) * sizeof(uint32_t) : 0;
 }
 
-static double memory_needed(const struct plan *plan, struct threads threads)
+static double memory_needed(const struct plan *plan)
 {
     const struct settings *settings = &plan->settings;
     // Voxels are held as the readers' pieces and again stitched; a growing array may be held three times over.
@@ -114,10 +111,10 @@ static double memory_needed(const struct plan *plan, struct threads threads)
     double blocks = (double)smaller(plan->blocks_in_flight, block_count(plan));
     double working = settings->analysis.whole ? result_bytes(plan, plan->grid) + 2 * MIB +
                                                     48 * (double)triangle_cells(settings->analysis.levels)
-                                              : fmin(blocks * chunks, threads.workers * (1 + settings->split)) *
+                                              : fmin(blocks * chunks, plan->workers * (1 + settings->split)) *
                                                     (double)texture_working_bytes(&settings->analysis, plan->chunk);
-    return PROGRAM_BYTES + (double)THREAD_BYTES * (threads.readers + threads.workers) +
-           (double)plan->scratch_bytes * threads.workers + working + blocks * (block + chunks * chunk);
+    return PROGRAM_BYTES + (double)THREAD_BYTES * (plan->readers + plan->workers) +
+           (double)plan->scratch_bytes * plan->workers + working + blocks * (block + chunks * chunk);
 }
 
 // The work for each window, against that in an endless chunk, if a chunk has `length` windows along `axis`.
@@ -222,28 +219,28 @@ static bool economise(struct plan *plan, int workers, int64_t *width)
     return may_halve && halve_chunk(plan);
 }
 
-static bool fit_in_memory(struct plan *plan, struct threads threads, int64_t width, double *needed)
+static bool fit_in_memory(struct plan *plan, int64_t width, double *needed)
 {
     const struct settings *settings = &plan->settings;
-    double best = fmax(1, best_chunk_windows(plan, threads.workers));
+    double best = fmax(1, best_chunk_windows(plan, plan->workers));
     while (!settings->chunk[0] && (double)volume_of(plan->chunk) > best)
         halve_chunk(plan);
 
     // Two chunks for each worker are under way, and two blocks more than that takes, being read and written.
-    int64_t chunks = 2 * (int64_t)threads.workers * (1 + settings->split);
+    int64_t chunks = 2 * (int64_t)plan->workers * (1 + settings->split);
     fit_block(plan, width);
     plan->chunks_in_flight = (int)smaller(chunks, box_count(plan->block, plan->chunk));
     plan->blocks_in_flight = 2 + (int)divide_up(chunks, plan->chunks_in_flight);
     do {
         fit_block(plan, width);
-        fit_scratch(plan, threads.workers);
-        if (memory_needed(plan, threads) <= (double)settings->memory)
+        fit_scratch(plan, plan->workers);
+        if (memory_needed(plan) <= (double)settings->memory)
             return volume_of(plan->chunk) <= UINT32_MAX; // packed matrices number their windows in 32 bits
-    } while (economise(plan, threads.workers, &width));
+    } while (economise(plan, plan->workers, &width));
 
     // As a last resort the workers do without scratch memory, and take the sparse sweep.
     plan->scratch_bytes = 0;
-    *needed = memory_needed(plan, threads);
+    *needed = memory_needed(plan);
     return *needed <= (double)settings->memory && volume_of(plan->chunk) <= UINT32_MAX;
 }
 
@@ -265,7 +262,7 @@ static void find_active(struct plan *plan, int axis)
 bool make_plan(const struct settings *settings, const int64_t size[AXES], const struct volume_box *region, int readers,
                int workers, struct plan *plan, struct problem *problem)
 {
-    struct plan asked = {.settings = *settings, .region = *region};
+    struct plan asked = {.settings = *settings, .region = *region, .readers = readers, .workers = workers};
     for (int axis = 0; axis < AXES; axis++) {
         int64_t reach = settings->analysis.distance < size[axis] ? settings->analysis.distance : 0;
         asked.size[axis] = size[axis];
@@ -277,17 +274,43 @@ bool make_plan(const struct settings *settings, const int64_t size[AXES], const 
         !take_size(&asked, "--chunk", settings->chunk, asked.block, asked.chunk, problem))
         return false;
 
-    struct threads threads = {readers, workers};
     double needed = 0;
     *plan = asked;
-    if (fit_in_memory(plan, threads, BLOCK_WIDTH, &needed))
+    if (fit_in_memory(plan, BLOCK_WIDTH, &needed))
         return true;
 
     // The user's sizes become upper bounds.
     *plan = asked;
     plan->shrunk = true;
     plan->settings.chunk[0] = plan->settings.read_chunk[0] = 0;
-    return fit_in_memory(plan, threads, smaller(BLOCK_WIDTH, asked.block[0]), &needed) ||
+    return fit_in_memory(plan, smaller(BLOCK_WIDTH, asked.block[0]), &needed) ||
            problem_set(problem, "--memory: this job needs at least %.0fM with %d worker%s", ceil(needed / MIB), workers,
                        workers == 1 ? "" : "s");
+}
+
+bool adopt_sizes(struct plan *plan, const int64_t block[AXES], const int64_t chunk[AXES])
+{
+    struct settings settings = plan->settings;
+    for (int axis = 0; axis < AXES; axis++) {
+        settings.read_chunk[axis] = block[axis] + plan->overlap[axis];
+        settings.chunk[axis] = chunk[axis] + plan->overlap[axis];
+    }
+    struct plan tried;
+    struct problem ignored;
+    if (!make_plan(&settings, plan->size, &plan->region, plan->readers, plan->workers, &tried, &ignored) ||
+        memcmp(tried.block, block, sizeof tried.block) != 0 || memcmp(tried.chunk, chunk, sizeof tried.chunk) != 0)
+        return false;
+    *plan = tried;
+    return true;
+}
+
+struct plan lasting_plan(const struct plan *plan)
+{
+    struct plan lasting;
+    memset(&lasting, 0, sizeof lasting);
+    memcpy(&lasting, plan, offsetof(struct plan, readers));
+    lasting.settings.memory = 0;
+    memset(lasting.settings.read_chunk, 0, sizeof lasting.settings.read_chunk);
+    memset(lasting.settings.chunk, 0, sizeof lasting.settings.chunk);
+    return lasting;
 }

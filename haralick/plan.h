@@ -15,7 +15,7 @@ enum format { FORMAT_NIFTI, FORMAT_JPEG, FORMAT_UNSTITCHED };
 // What the user chose.
 struct settings {
     struct analysis analysis;
-    bool split, round_robin;
+    int split, round_robin;
     enum matrix_form form;
     enum format format;
     int64_t memory;
@@ -25,12 +25,15 @@ struct settings {
     struct binning binning; // its range is empty until the user or a survey gives it
 };
 
-// Plain data, which travels in every token.
+// Plain data.
 struct plan {
     struct settings settings;
     int64_t size[AXES], grid[AXES], overlap[AXES];
-    struct volume_box region, active;       // the voxels that may count, and the part of the grid that needs them
-    int64_t block[AXES], chunk[AXES];       // in windows
+    struct volume_box region, active; // the voxels that may count, and the part of the grid that needs them
+    int64_t block[AXES], chunk[AXES]; // in windows
+
+    // What follows depends on the threads and the memory.
+    int readers, workers;
     int blocks_in_flight, chunks_in_flight; // the latter for each block
     int64_t scratch_bytes;
     bool shrunk; // the user's sizes did not fit in memory
@@ -39,6 +42,12 @@ struct plan {
 // `workers` is the number of threads that count matrices.
 bool make_plan(const struct settings *settings, const int64_t size[AXES], const struct volume_box *region, int readers,
                int workers, struct plan *plan, struct problem *problem);
+
+// Plans again with these blocks and chunks, if they fit.
+bool adopt_sizes(struct plan *plan, const int64_t block[AXES], const int64_t chunk[AXES]);
+
+// Without what may differ between two runs that share the work of one job.
+struct plan lasting_plan(const struct plan *plan);
 
 // Completes the binning, now that the range of the values is known.
 bool choose_bins(struct settings *settings, struct range found, struct problem *problem);

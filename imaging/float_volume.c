@@ -2,7 +2,7 @@
 #include "float_volume.h"
 
 #include "box_runs.h"
-#include "file_io.h"
+#include "output.h"
 #include "volume_internal.h"
 
 #include <errno.h>
@@ -15,7 +15,6 @@ struct float_volume {
     struct output *output;
     uint8_t header[MOST_NIFTI_HEADER_BYTES];
     size_t header_bytes;
-    int64_t voxels;
 };
 
 bool write_at(int descriptor, const void *bytes, size_t count, int64_t offset, struct problem *problem)
@@ -30,14 +29,20 @@ bool write_at(int descriptor, const void *bytes, size_t count, int64_t offset, s
 }
 
 // A disk that is too small is then reported before the work, where the file system can tell.
-static bool reserve(struct output *output, int64_t bytes, const char *path, struct problem *problem)
+static bool reserve(int file, const struct volume_info *info, struct problem *problem)
 {
-    if (!output_temporary_path(output))
-        return problem_set(problem, "cannot write %s: not a regular file", path);
-    int file = fileno(output_stream(output));
+    int64_t bytes = float_volume_data_offset(info->size) + volume_voxel_count(info) * (int64_t)sizeof(float);
     return fallocate(file, 0, 0, bytes) == 0 ||
            ((errno == EOPNOTSUPP || errno == EINTR) && ftruncate(file, bytes) == 0) ||
-           problem_set(problem, "cannot write %s: %s", path, strerror(errno));
+           problem_set(problem, "%s", strerror(errno));
+}
+
+static size_t make_header(struct volume_info info, const char *description, uint8_t header[MOST_NIFTI_HEADER_BYTES])
+{
+    info.type = VOXEL_FLOAT32;
+    info.slope = 1;
+    info.intercept = 0;
+    return make_nifti_header(&info, description ? description : "", false, header);
 }
 
 struct float_volume *float_volume_create(const char *path, const struct volume_info *info, const char *description,
@@ -48,29 +53,34 @@ struct float_volume *float_volume_create(const char *path, const struct volume_i
         problem_set(problem, "out of memory");
         return NULL;
     }
-    struct volume_info floats = *info;
-    floats.type = VOXEL_FLOAT32;
-    floats.slope = 1;
-    floats.intercept = 0;
-    volume->header_bytes = make_nifti_header(&floats, description ? description : "", false, volume->header);
-    volume->voxels = volume_voxel_count(info);
-    int64_t bytes = (int64_t)(volume->header_bytes + volume->voxels * sizeof(float));
-    if ((volume->output = output_open(path, problem)) && reserve(volume->output, bytes, path, problem))
-        return volume;
+    volume->header_bytes = make_header(*info, description, volume->header);
+    if ((volume->output = output_open(path, problem))) {
+        if (output_temporary_path(volume->output) ? reserve(fileno(output_stream(volume->output)), info, problem)
+                                                  : problem_set(problem, "not a regular file"))
+            return volume;
+        problem_set(problem, "cannot write %s: %s", path, problem->text);
+    }
     float_volume_abandon(volume);
     return NULL;
 }
 
-bool float_volume_fill(struct float_volume *volume, float value, struct problem *problem)
+bool float_volume_begin(int descriptor, const struct volume_info *info, const char *description,
+                        struct problem *problem)
+{
+    uint8_t header[MOST_NIFTI_HEADER_BYTES];
+    return reserve(descriptor, info, problem) &&
+           write_at(descriptor, header, make_header(*info, description, header), 0, problem);
+}
+
+bool float_volume_fill(int descriptor, const int64_t size[4], float value, struct problem *problem)
 {
     float values[1 << 15];
-    const int64_t most = sizeof values / sizeof *values;
+    const int64_t most = sizeof values / sizeof *values, count = size[0] * size[1] * size[2] * size[3];
     for (int64_t k = 0; k < most; k++)
         values[k] = value;
-    for (int64_t done = 0; done < volume->voxels; done += most)
-        if (!write_all_at(fileno(output_stream(volume->output)), float_volume_temporary_path(volume), values,
-                          MIN(most, volume->voxels - done) * sizeof *values,
-                          (int64_t)(volume->header_bytes + done * sizeof *values), problem))
+    for (int64_t done = 0; done < count; done += most)
+        if (!write_at(descriptor, values, MIN(most, count - done) * sizeof *values,
+                      float_volume_data_offset(size) + done * (int64_t)sizeof *values, problem))
             return false;
     return true;
 }

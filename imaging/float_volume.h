@@ -11,8 +11,6 @@ struct float_volume;
 struct float_volume *float_volume_create(const char *path, const struct volume_info *info, const char *description,
                                          struct problem *problem);
 
-bool float_volume_fill(struct float_volume *volume, float value, struct problem *problem);
-
 // The absolute path that writers open, with O_WRONLY.
 const char *float_volume_temporary_path(const struct float_volume *volume);
 
@@ -26,3 +24,9 @@ int64_t float_volume_data_offset(const int64_t size[4]);
 // Both free the volume. Abandoning NULL is fine.
 bool float_volume_finish(struct float_volume *volume, struct problem *problem);
 void float_volume_abandon(struct float_volume *volume);
+
+// For a file that the caller keeps out of sight: reserves its space and writes its header at once; and gives every
+// voxel one value. A problem gives the cause alone.
+bool float_volume_begin(int descriptor, const struct volume_info *info, const char *description,
+                        struct problem *problem);
+bool float_volume_fill(int descriptor, const int64_t size[4], float value, struct problem *problem);

@@ -2,6 +2,7 @@
 
 import array
 import math
+import os
 import random
 import shutil
 from contextlib import ExitStack
@@ -13,6 +14,7 @@ from statistics import NormalDist
 from harness import Bench, Done, Measure, Skip, benchmark, check, execute, first_cpus, running
 
 Shape = tuple[int, ...]
+PROGRAM = "haralick/cap-haralick"
 PAPER = (256, 256, 32, 32)
 RATE = "k/s"  # thousands of windows a second, from file to file
 ENTROPIES = "entropy,sum_entropy,difference_entropy,imc1,imc2"
@@ -51,15 +53,17 @@ def image_of(bench: Bench, shape: Shape, noise: str = "uniform") -> Image:
     return image
 
 
-def analyse(bench: Bench, image: Image, *options: object, cpus: int = 2, memory: bool = False) -> Done:
+def analyse(bench: Bench, image: Image, *options: object, cpus: int = 2, memory: bool = False,
+            build: Path | None = None) -> Done:
     shutil.rmtree(bench.scratch / "maps", ignore_errors=True)
-    return execute(bench.program("haralick/cap-haralick"), image.path, "--raw",
+    os.sync()  # so that no run waits for what another left to be written
+    return execute(build / PROGRAM if build else bench.program(PROGRAM), image.path, "--raw",
                    "uint16:" + ",".join(map(str, image.shape)), "-o", bench.scratch / "maps", *options,
                    cpus=first_cpus(cpus), memory=memory)
 
 
-def rate(bench: Bench, image: Image, *options: object, cpus: int = 2) -> Measure:
-    return lambda: image.thousands / analyse(bench, image, *options, cpus=cpus).seconds
+def rate(bench: Bench, image: Image, *options: object, cpus: int = 2, build: Path | None = None) -> Measure:
+    return lambda: image.thousands / analyse(bench, image, *options, cpus=cpus, build=build).seconds
 
 
 def baseline(bench: Bench, noise: str) -> Measure:
@@ -114,6 +118,70 @@ def jobs(bench: Bench) -> None:
             "256 levels": rate(bench, image_of(bench, small), "--levels", 256),
             "all, with mcc": rate(bench, image_of(bench, small), "--features", "all"),
         }, rounds=3)
+
+
+def beside_other_build(bench: Bench, shape: Shape, target: float, *options: object) -> None:
+    image = image_of(bench, shape)
+    others = {"the other build": rate(bench, image, *options, build=bench.beside)} if bench.beside else {}
+    bench.compare("x".join(map(str, image.shape)), RATE, {"cap-haralick": rate(bench, image, *options)}, others,
+                  rate=True, at_least=target, rounds=3)
+
+
+@benchmark
+def default(bench: Bench) -> None:
+    """The default job. The target is for --beside a build of 1.0."""
+    beside_other_build(bench, PAPER, 1.3)
+
+
+@benchmark
+def average(bench: Bench) -> None:
+    """--directions average in 3D. The target is for --beside a build of 1.0."""
+    beside_other_build(bench, (256, 256, 64), 2.5, "--directions", "average")
+
+
+@benchmark
+def mcc(bench: Bench) -> None:
+    """--features all in 3D. The target is for --beside a build of 1.0."""
+    beside_other_build(bench, (128, 128, 32), 3, "--features", "all")
+
+
+def cube_mask(bench: Bench, shape: Shape, side: int) -> Path:
+    """A cube of ones in a corner of the image, as MetaImage."""
+    width, height, depth = shape
+    side = min(side, *shape)
+    plane = (b"\1" * side).ljust(width, b"\0") * side + bytes(width * (height - side))
+    path = bench.scratch / f"cube-{side}.mha"
+    header = f"NDims = 3\nDimSize = {width} {height} {depth}\nElementType = MET_UCHAR\nElementDataFile = LOCAL\n"
+    path.write_bytes(header.encode() + plane * side + bytes(width * height * (depth - side)))
+    return path
+
+
+@benchmark
+def masks(bench: Bench) -> None:
+    """Cubes of several sizes in a scan of 256x256x128: a table, and a map of mcc."""
+    image = image_of(bench, (256, 256, 128))
+
+    def seconds(side: int, *options: str) -> Measure:
+        mask = cube_mask(bench, image.shape, side)
+        return lambda: analyse(bench, image, "--mask", mask, *options).seconds
+
+    bench.report("--window whole", "s", {f"side {side}": seconds(side, "--window", "whole") for side in (16, 64, 128)})
+    bench.report("a map of mcc", "s", {f"side {side}": seconds(side, "--features", "mcc") for side in (16, 32, 64)},
+                 rounds=3)
+
+
+@benchmark
+def labels(bench: Bench) -> None:
+    """The 116 labels of the AAL atlas on a brain, beside one label."""
+    templates = Path("/usr/share/mricron/templates")
+    if not (templates / "aal.nii.gz").exists():
+        raise Skip("this needs mricron-data")
+
+    def seconds(label: str) -> Measure:
+        return lambda: execute(bench.program(PROGRAM), templates / "ch2.nii.gz", "--mask", templates / "aal.nii.gz",
+                               "--window", "whole", "--label", label).seconds
+
+    bench.compare("ch2.nii.gz", "s", {"--label each": seconds("each")}, {"--label 1": seconds("1")})
 
 
 @benchmark

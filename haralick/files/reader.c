@@ -5,13 +5,13 @@
 #include "study/resample.h"
 
 #include <stdlib.h>
+#include <zlib.h>
 
 enum { BUFFER_VOXELS = 1 << 14 };
 
 struct reader {
     struct storage *storage;
     struct volume *volume, *mask;
-    int nth, count;
     double values[BUFFER_VOXELS], spare[BUFFER_VOXELS];
 };
 
@@ -32,13 +32,11 @@ struct reader *reader_of(struct volume *image, struct volume *mask, struct probl
     return reader;
 }
 
-struct reader *reader_open(const struct source *image, bool stored, int nth, int count, struct problem *problem)
+struct reader *reader_open(const struct source *image, bool stored, struct problem *problem)
 {
     struct reader *reader = reader_of(NULL, NULL, problem);
     if (!reader)
         return NULL;
-    reader->nth = nth;
-    reader->count = count;
     if (stored ? !!(reader->storage = storage_open(image->path, problem))
                : !!(reader->volume = open_source(image, problem)))
         return reader;
@@ -60,7 +58,7 @@ void reader_close(struct reader *reader)
 
 bool reader_set_mask(struct reader *reader, const struct source *mask, struct problem *problem)
 {
-    return (reader->mask = open_source(mask, problem));
+    return reader->mask || !*mask->path || (reader->mask = open_source(mask, problem));
 }
 
 const struct storage *reader_storage(const struct reader *reader)
@@ -73,10 +71,10 @@ static const struct volume_info *image_info(const struct reader *reader)
     return reader->storage ? &reader->storage->head.info : volume_info(reader->volume);
 }
 
-bool reader_owns(const struct reader *reader, const struct volume_box *slice, int64_t block)
+bool reader_owns(const struct reader *reader, int nth, int count, const struct volume_box *slice, int64_t block)
 {
     int64_t number = slice->start[3] * image_info(reader)->size[2] + slice->start[2];
-    return reader->storage ? holds(reader->storage->held, number) : (number + block) % reader->count == reader->nth;
+    return reader->storage ? holds(reader->storage->held, number) : (number + block) % count == nth;
 }
 
 static bool read_image(struct reader *reader, const struct volume_box *box, const struct resampling *resampling,
@@ -118,6 +116,13 @@ static bool read_values(struct reader *reader, const struct volume_box *box, con
     return !reader->mask || apply_mask(reader, *box, selection, problem);
 }
 
+// Tied to its place, and spread over 64 bits, so that the checksums of parts can be added in any order.
+static uint64_t checksum_of(const struct volume_box *box, const double *values)
+{
+    uint64_t place = crc32_z(0, (const void *)box, sizeof *box);
+    return (place << 32 | 1) * crc32_z(place, (const void *)values, volume_of(box->size) * sizeof *values);
+}
+
 bool reader_measure(struct reader *reader, const struct volume_box *slice, const struct selection *selection,
                     struct survey *survey, struct problem *problem)
 {
@@ -128,6 +133,8 @@ bool reader_measure(struct reader *reader, const struct volume_box *slice, const
         if (!read_values(reader, &part, selection, problem))
             return false;
         survey_values(reader->values, volume_of(part.size), survey);
+        if (survey->wants_checksum)
+            survey->checksum += checksum_of(&part, reader->values);
     }
     return true;
 }

@@ -37,7 +37,7 @@ json_t *row_settings(const char *name, const struct row *row)
     const double *spacing = row->spacing;
     return json_pack("{so* so s[ffff] si so}", "case", name ? text_or_null(name) : NULL, "label",
                      label_json(row->label), "spacing", spacing[0], spacing[1], spacing[2], spacing[3], "levels",
-                     row->binning.levels, "range", range_or_null(row->binning.range));
+                     (int)row->binning.levels, "range", range_or_null(row->binning.range));
 }
 
 json_t *jpeg_settings(const struct analysis *analysis, const struct range *ranges)

@@ -22,6 +22,8 @@ struct part_head {
     uint64_t id;
 };
 
+_Static_assert(sizeof(struct part_head) == PART_HEAD_BYTES, "the format says so");
+
 static struct part_head part_head(uint64_t id)
 {
     struct part_head head = {{'C', 'A', 'P', 'U', 'S', 'O', '1', '\n'}, id};
@@ -34,42 +36,71 @@ static bool part_path(char path[PATH_MAX], const char *folder, enum feature feat
     return format_path(path, problem, "%s/%s.%d.uso", folder, feature_names[feature], part);
 }
 
-static bool append(const struct destination *destination, enum feature feature, int part, const void *head,
-                   size_t head_bytes, const float *values, size_t count, struct problem *problem)
+static bool write_part(const struct destination *destination, enum feature feature, int part, int64_t offset,
+                       const void *head, size_t head_bytes, const float *values, size_t count, struct problem *problem)
 {
     char path[PATH_MAX], shown[PATH_MAX];
     if (!part_path(path, destination->staging, feature, part, problem) ||
         !part_path(shown, destination->folder, feature, part, problem))
         return false;
-    int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    int file = open(path, O_WRONLY | O_CLOEXEC | (offset ? 0 : O_CREAT), 0666);
     if (file < 0)
         return file_problem(problem, path);
-    bool written = write_all(file, shown, head, head_bytes, problem) &&
-                   write_all(file, shown, values, count * sizeof *values, problem);
+    bool written = write_all_at(file, shown, head, head_bytes, offset, problem) &&
+                   write_all_at(file, shown, values, count * sizeof *values, offset + (int64_t)head_bytes, problem) &&
+                   (!destination->durable || fdatasync(file) == 0 || file_problem(problem, shown));
     return close_written(file, shown, written, problem);
 }
 
-bool unstitched_begin(const struct destination *destination, const struct analysis *analysis, int part,
-                      struct problem *problem)
-{
-    struct part_head head = part_head(destination->id);
-    for (int nth = 0; nth < feature_count(analysis); nth++)
-        if (!append(destination, nth_feature(analysis, nth), part, &head, sizeof head, NULL, 0, problem))
-            return false;
-    return true;
-}
-
-bool unstitched_append(const struct destination *destination, const struct analysis *analysis, int part,
-                       const struct volume_box *box, float *maps, struct problem *problem)
+bool unstitched_write(const struct destination *destination, const struct analysis *analysis, int part, int64_t offset,
+                      const struct volume_box *box, float *maps, struct problem *problem)
 {
     struct volume_box place = *box;
     size_t count = volume_of(box->size);
     swap_little_endian(&place, sizeof place / sizeof(int64_t), sizeof(int64_t));
     swap_little_endian(maps, feature_count(analysis) * count, sizeof *maps);
     for (int nth = 0; nth < feature_count(analysis); nth++, maps += count)
-        if (!append(destination, nth_feature(analysis, nth), part, &place, sizeof place, maps, count, problem))
+        if (!write_part(destination, nth_feature(analysis, nth), part, offset, &place, sizeof place, maps, count,
+                        problem))
             return false;
     return true;
+}
+
+static bool write_blank(const struct destination *destination, const struct analysis *analysis,
+                        const struct volume_box *box, int64_t *offset, struct problem *problem)
+{
+    int64_t step[AXES];
+    contiguous_step(box->size, COPY_VALUES / feature_count(analysis), step);
+    float *blank = malloc(COPY_VALUES * sizeof *blank);
+    bool written = blank || out_of_memory(problem);
+    for (int64_t nth = 0; written && nth < box_count(box->size, step); nth++) {
+        struct volume_box part = nth_box(box, step, nth);
+        for (int64_t k = 0; k < feature_count(analysis) * volume_of(part.size); k++)
+            blank[k] = NAN;
+        written = unstitched_write(destination, analysis, 0, *offset, &part, blank, problem);
+        *offset += record_bytes(1, volume_of(part.size));
+    }
+    free(blank);
+    return written;
+}
+
+bool unstitched_begin(const struct plan *plan, const struct destination *destination, int64_t *offset,
+                      struct problem *problem)
+{
+    const struct analysis *analysis = &plan->settings.analysis;
+    struct destination unsynced = *destination;
+    struct part_head head = part_head(destination->id);
+    unsynced.durable = false;
+    for (int k = 0; k < feature_count(analysis) * destination->parts; k++)
+        if (!write_part(&unsynced, nth_feature(analysis, k / destination->parts), k % destination->parts, 0, &head,
+                        sizeof head, NULL, 0, problem))
+            return false;
+    *offset = sizeof head;
+    struct volume_box active = place_in_map(plan, &plan->active), around[2 * AXES];
+    for (int k = 0, count = boxes_around(&active, map_size(plan), around); k < count; k++)
+        if (!write_blank(&unsynced, analysis, &around[k], offset, problem))
+            return false;
+    return !destination->durable || sync_files(destination->staging, problem);
 }
 
 bool write_unstitched_index(const char *folder, const struct index_head *head, const struct analysis *analysis,

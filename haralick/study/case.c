@@ -1,5 +1,6 @@
 #include "case.h"
 
+#include "case_list.h"
 #include "file_io.h"
 #include "files/reader.h"
 #include "resample.h"
@@ -35,6 +36,20 @@ bool no_voxels(const char *image, const char *mask, const struct settings *setti
     return mask ? problem_set(problem, "%s: the mask leaves no voxel with %s%s", mask, value,
                               settings->selection.resampling.wanted ? ", once it is resampled" : "")
                 : problem_set(problem, "%s: no voxel has %s", image, value);
+}
+
+bool take_listed_case(const char *cells, struct study_case *study_case, struct problem *problem)
+{
+    const char *columns[COLUMNS];
+    split_case(cells, columns);
+    study_case->image = columns[COLUMN_IMAGE];
+    study_case->mask = columns[COLUMN_MASK];
+    if (*columns[COLUMN_SERIES])
+        snprintf(study_case->input.series, sizeof study_case->input.series, "%s", columns[COLUMN_SERIES]);
+    if (*columns[COLUMN_ERROR])
+        return problem_set(problem, "%s", columns[COLUMN_ERROR]);
+    return !*columns[COLUMN_LABEL] || parse_label(columns[COLUMN_LABEL], &study_case->label, problem) ||
+           problem_set(problem, "its label %s", problem->text);
 }
 
 bool share_memory(int64_t memory, int workers, int *at_once, int64_t *each, struct problem *problem)

@@ -28,6 +28,9 @@ bool share_memory(int64_t memory, int workers, int *at_once, int64_t *each, stru
 bool measure_case(const struct study_case *study_case, const struct settings *settings, int64_t memory,
                   const char *folder, row_sink *sink, void *context, struct problem *problem);
 
+// Fills in a case from a line of a study, whose own label and series replace those of the command line.
+bool take_listed_case(const char *cells, struct study_case *study_case, struct problem *problem);
+
 // A region with no voxels has only NaN.
 struct row empty_row(struct label label, const struct volume_info *grid);
 

@@ -7,8 +7,10 @@
 #include "text.h"
 
 #include <csv.h>
+#include <fts.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 // Some 300,000 cases.
 enum { MOST_BYTES = 64 << 20 };
@@ -32,6 +34,24 @@ const char *split_case(const char *cells, const char *columns[COLUMNS])
     for (int column = 0; column < COLUMNS; column++, cells += strlen(cells) + 1)
         columns[column] = cells;
     return cells;
+}
+
+uint64_t case_stamp(const char *cells)
+{
+    const char *columns[COLUMNS];
+    split_case(cells, columns);
+    char *paths[] = {(char *)columns[COLUMN_IMAGE], (char *)columns[COLUMN_MASK], NULL};
+    FTS *tree = *columns[COLUMN_ERROR] ? NULL : fts_open(paths, FTS_LOGICAL | FTS_NOCHDIR, NULL);
+    uint64_t stamp = 0;
+    for (FTSENT *entry; tree && (entry = fts_read(tree));)
+        if (entry->fts_info == FTS_F) {
+            const struct stat *status = entry->fts_statp;
+            stamp +=
+                ((uint64_t)status->st_mtim.tv_sec * 1000000000 + status->st_mtim.tv_nsec) * (2 * status->st_size + 1);
+        }
+    if (tree)
+        fts_close(tree);
+    return stamp;
 }
 
 static void take_field(void *field, size_t length, void *context)

@@ -4,6 +4,7 @@
 #include "problem.h"
 
 #include <stddef.h>
+#include <stdint.h>
 
 enum column { COLUMN_CASE, COLUMN_IMAGE, COLUMN_MASK, COLUMN_LABEL, COLUMN_SERIES, COLUMN_ERROR, COLUMNS };
 
@@ -12,6 +13,9 @@ enum column { COLUMN_CASE, COLUMN_IMAGE, COLUMN_MASK, COLUMN_LABEL, COLUMN_SERIE
 typedef void case_sink(void *context, const char *cells, size_t bytes);
 
 bool read_case_list(const char *path, case_sink *sink, void *context, struct problem *problem);
+
+// Changes when a file that the case names does, or one in a folder that it names.
+uint64_t case_stamp(const char *cells);
 
 // Points to each of a case's strings. Returns the next case.
 const char *split_case(const char *cells, const char *columns[COLUMNS]);

@@ -42,7 +42,7 @@ bool plan_resampling(const double millimetres[3], struct volume_info *info, stru
     return true;
 }
 
-bool has_whole_values(struct volume *image, bool *whole, struct problem *problem)
+bool has_whole_values(struct volume *image, int *whole, struct problem *problem)
 {
     const struct volume_info *info = volume_info(image);
     *whole = true;

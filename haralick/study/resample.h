@@ -8,7 +8,7 @@ bool plan_resampling(const double millimetres[3], struct volume_info *info, stru
                      struct problem *problem);
 
 // Whether all finite values are whole numbers.
-bool has_whole_values(struct volume *image, bool *whole, struct problem *problem);
+bool has_whole_values(struct volume *image, int *whole, struct problem *problem);
 
 // The box of the new grid that a box of the old one has a share in, and the reverse.
 struct volume_box resampled_box(const struct resampling *resampling, const int64_t size[AXES],

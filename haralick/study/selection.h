@@ -1,18 +1,19 @@
-// Which voxels count, and on what grid. Plain data.
+// Which voxels count, and on what grid. Plain data, with no padding.
 #pragma once
 
 #include "boxes.h"
 #include "texture/quantise.h"
 
 // Which values of the mask count. Unless it is said, the mask must have only one besides 0.
+enum { LABEL_UNSAID, LABEL_ONE, LABEL_ANY, LABEL_EACH };
 struct label {
-    enum { LABEL_UNSAID, LABEL_ONE, LABEL_ANY, LABEL_EACH } kind;
+    int64_t kind;
     double value;
 };
 
 // Voxel k of the new grid lies at origin + k * step of the old one.
 struct resampling {
-    bool wanted, rounded;
+    int wanted, rounded;
     int64_t from[3];
     double origin[3], step[3];
 };

@@ -56,14 +56,14 @@ enum feature {
 // Ends with NULL.
 extern const char *const feature_names[FEATURES + 1];
 
-// Plain data. Axes that the image lacks have a window of 1.
+// Plain data, whose flags are ints so that it has no padding. Axes that the image lacks have a window of 1.
 struct analysis {
     int64_t window[AXES];
     int levels, distance;
     unsigned features; // bit f for feature f; results come in that order
-    bool average;      // one matrix for each direction, instead of one for all
-    bool whole;        // the window is the whole image
-    bool centred;      // a window belongs to its centre voxel, and is NaN if that is masked
+    int average;       // one matrix for each direction, instead of one for all
+    int whole;         // the window is the whole image
+    int centred;       // a window belongs to its centre voxel, and is NaN if that is masked
 };
 
 // A pair of voxels spans a box, and `reach` leads from its lowest corner to its highest.

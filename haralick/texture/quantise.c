@@ -70,11 +70,11 @@ void quantise(const double *values, size_t count, const struct binning *binning,
 {
     struct range range = binning->range;
     if (binning->width) {
-        find_levels(values, count, 1, range.low, binning->width, 1, binning->levels, out);
+        find_levels(values, count, 1, range.low, binning->width, 1, (double)binning->levels, out);
         return;
     }
     // A power of two changes no digit, and keeps the widest ranges from overflowing.
     double scale = range.high - range.low < DBL_MAX / MOST_TABLE_LEVELS ? 1 : 0.25 / MOST_TABLE_LEVELS;
     double width = range.high > range.low ? range.high * scale - range.low * scale : INFINITY;
-    find_levels(values, count, scale, range.low * scale, width, binning->levels, binning->levels, out);
+    find_levels(values, count, scale, range.low * scale, width, (double)binning->levels, (double)binning->levels, out);
 }

@@ -22,6 +22,8 @@ static inline struct range join_ranges(struct range a, struct range b)
 struct survey {
     struct range range;
     int64_t voxels;
+    uint64_t checksum; // for the reader to add to
+    bool wants_checksum;
 };
 
 // Adds the finite values.
@@ -31,7 +33,7 @@ void survey_values(const double *values, size_t count, struct survey *survey);
 struct binning {
     struct range range;
     double width;
-    int levels;
+    int64_t levels;
 };
 
 // Values outside the range get the nearest level; if it is a single value, all get level 1.

@@ -9,4 +9,4 @@ foreach name : ['sweeps', 'plans']
 endforeach
 
 pytest_files += ['haralick/test_values.py', 'haralick/test_network.py', 'haralick/test_files.py',
-  'haralick/test_study.py', 'haralick/test_released.py']
+  'haralick/test_study.py', 'haralick/test_released.py', 'haralick/test_survival.py']

@@ -105,17 +105,28 @@ def test_a_failed_write_leaves_nothing(tmp_path, form):
     assert files_in(tmp_path / "out") == []
 
 
-@plain_build_only
-@pytest.mark.parametrize("form", ["nifti", "unstitched"])
-def test_a_full_disk(tmp_path, form):
+def with_small_disk(tmp_path, script, *arguments):
     (tmp_path / "disk").mkdir()
     private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
     mount = "mount -t tmpfs -o size=64k none disk"
     if not shutil.which("unshare") or run(*private, mount, cwd=tmp_path, status=None).returncode:
         pytest.skip("cannot mount a small disk in a namespace")
-    done = run(*private, f'{mount}; "$@"; echo $?; ls -A disk', "sh", PROGRAM,
-               save(tmp_path / "in.nii", noise((100, 100))), "-o", "disk", "--format", form, cwd=tmp_path)
+    return run(*private, f"{mount}; {script}", "sh", PROGRAM, *arguments, cwd=tmp_path)
+
+
+@plain_build_only
+@pytest.mark.parametrize("form", ["nifti", "unstitched"])
+def test_a_full_disk(tmp_path, form):
+    done = with_small_disk(tmp_path, '"$@"; echo $?; ls -A disk', save(tmp_path / "in.nii", noise((100, 100))),
+                           "-o", "disk", "--format", form)
     assert done.stdout == "1\n" and "No space left" in done.stderr
+
+
+@plain_build_only
+def test_a_full_tmpdir_is_named(tmp_path):
+    sample = os.path.dirname(pytest.importorskip("pydicom").__file__) + "/data/test_files/image_dfl.dcm"
+    done = with_small_disk(tmp_path, '! TMPDIR=disk "$@"', sample, "--window", "whole")
+    assert "$TMPDIR" in done.stderr and "No space left" in done.stderr
 
 
 def random_voxels(path, count):
