@@ -13,7 +13,8 @@ slice_kernels = declare_dependency(
   link_with: static_library('slice-kernels',
     'cut/avx2.c', 'cut/blend.c', 'cut/colours.c', 'cut/errand.c', 'cut/plane.c',
     'cut/portable.c', 'cut/resample.c',
-    'store/affine.c', 'store/beam.c', 'store/cache.c', 'store/census.c', 'store/import.c', 'store/layout.c',
+    'store/affine.c', 'store/beam.c', 'store/cache.c', 'store/census.c', 'store/disk.c',
+    'store/import.c', 'store/layout.c',
     'store/manifest.c', 'store/phantom.c', 'store/source.c', 'store/spool.c', 'store/stripe.c', 'store/tiler.c',
     'scene.c', 'view.c',
     c_args: '-ftree-vectorize',
@@ -29,6 +30,6 @@ foreach name : ['index.html', 'style.css', 'icon.svg', 'address.js', 'contrast.j
 endforeach
 page = custom_target(input: page_files, output: 'page.c', command: [embed, 'page_files', '@INPUT@'], capture: true)
 
-cap_slice = executable('cap-slice', capc_translate.process('importer.pc', 'schedule.pc', 'slicer.pc'), page,
+cap_slice = executable('cap-slice', capc_translate.process('importer.pc', 'schedule.pc'), page,
   'main.c', 'opening.c', 'web/budget.c', 'web/facts.c', 'web/server.c', 'web/site.c', 'web/slices.c',
   dependencies: [caprt, slice_kernels, microhttpd, jansson, threads], install: true)

@@ -1,8 +1,14 @@
 #include "opening.h"
 
+#include "file_io.h"
 #include "slicer.h"
-#include "store/stripe.h"
+#include "store/census.h"
 #include "temporary.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 // Labels can be drawn only from levels that do not mix them. A smaller volume than this does well enough without.
 static const double many_voxels = 1 << 24;
@@ -47,6 +53,66 @@ static int64_t cache_share(const struct scene *scene, int number, int64_t cache_
     return 2 * whole < (double)equal ? (int64_t)(2 * whole) : equal;
 }
 
+// A temporary store is held open here too, for a storage process that comes back after the store's name has gone.
+static bool set_up_disks(const struct layer *layer, const char *store, int64_t cache_bytes, struct disk_setup *setups,
+                         struct problem *problem)
+{
+    const struct layout *layout = &layer->manifest.layout;
+    for (int disk = 0; disk < layout->disks; disk++) {
+        char folder[PATH_MAX];
+        struct disk_setup *setup = &setups[layer->first_disk + disk];
+        *setup = (struct disk_setup){.layout = *layout, .number = disk, .cache_bytes = cache_bytes / layout->disks};
+        if (!manifest_folder(store, &layer->manifest, disk, folder, problem) ||
+            !stripe_path(layout, disk, folder, setup->path, problem))
+            return false;
+        int held = store == layer->path ? -1 : open(setup->path, O_RDONLY | O_CLOEXEC);
+        if (held >= 0)
+            snprintf(setup->held_path, sizeof setup->held_path, "/proc/%d/fd/%d", getpid(), held);
+    }
+    return true;
+}
+
+static bool open_disks(const struct scene *scene, const char *const stores[], int count, int64_t cache_bytes,
+                       struct problem *problem)
+{
+    struct disk_setup *setups = calloc(MAX(count, 1), sizeof *setups);
+    bool ready = setups || out_of_memory(problem);
+    int64_t left = cache_bytes;
+    for (int i = scene->count - 1; ready && i >= 0; i--) {
+        int64_t share = i ? cache_share(scene, i, cache_bytes) : left;
+        left -= share;
+        ready = set_up_disks(&scene->layers[i], stores[i], share, setups, problem);
+    }
+    ready = ready && slicer_open(setups, count, problem);
+    free(setups);
+    return ready;
+}
+
+// Finds from some extents what the manifest of a store of version 1 does not say. The golden ratio spreads them evenly,
+// with no period to fall in step with the grid. Damaged ones are skipped.
+static void survey(struct layer *layer)
+{
+    enum { MOST_SURVEYED = 256 };
+    const struct layout *layout = &layer->manifest.layout;
+    int64_t all = layout_extents_before(layout, 1);
+    int along_x = layout_extents_along(layout, 0, 0), along_y = layout_extents_along(layout, 0, 1);
+    struct census *census = census_create();
+    for (int i = 0; census && i < MIN(all, MOST_SURVEYED); i++) {
+        int64_t n = all <= MOST_SURVEYED ? i : (int64_t)(fmod(i * 0.6180339887498949, 1) * (double)all);
+        struct extent extent = {.at = {n % along_x, n / along_x % along_y, n / along_x / along_y}};
+        struct problem ignored;
+        struct tally tally = empty_tally;
+        struct loan voxels = {0};
+        float samples[MOST_SAMPLES];
+        if (slicer_fetch(layer, extent, &voxels, &ignored))
+            census_add(census, &tally, samples, tally_extent(&tally, layout, extent, voxels.bytes, samples));
+        loan_return(&voxels);
+    }
+    if (census)
+        census_judge(census, layout->type, &layer->manifest.meaning);
+    free(census);
+}
+
 bool scene_open(struct scene *scene, const struct source_options *options, int64_t cache_bytes, bool to_browse,
                 struct problem *problem)
 {
@@ -68,18 +134,16 @@ bool scene_open(struct scene *scene, const struct source_options *options, int64
             !(stores[i] = import_temporarily(&scene->layers[i], i ? &of_overlays : options, i > 0, problem)))
             return false;
 
+    if (!open_disks(scene, stores, disks, cache_bytes, problem))
+        return false;
+
     // The disks hold the files open, so a temporary store can go at once, and not even a kill leaves it behind.
-    int64_t left = cache_bytes;
-    for (int i = scene->count - 1; i >= 0; i--) {
+    for (int i = 0; i < scene->count; i++) {
         struct layer *layer = &scene->layers[i];
-        int64_t share = i ? cache_share(scene, i, cache_bytes) : left;
-        left -= share;
-        if (!slicer_open(stores[i], layer, share, problem))
-            return false;
         if (stores[i] != layer->path)
             temporary_remove(stores[i]);
         if (layer->manifest.version == 1 && (i > 0 || to_browse))
-            slicer_survey(layer);
+            survey(layer);
     }
     return scene_arrange(scene, problem);
 }

@@ -198,13 +198,28 @@ def test_each_storage_process_opens_only_its_own_folder(store, storage_map):
         assert sorted(list(open_stripes(pid)) for pid in server.children()) == [["disk0"], ["disk1"]]
 
 
-def test_a_lost_storage_process_gets_503(store, storage_map):
+def test_it_serves_again_by_itself_after_a_storage_process_is_killed(store, storage_map):
     with serving(store, "--cap-config", storage_map) as server:
-        victim, = [pid for pid in server.children() if open_stripes(pid) == {"disk1"}]
-        os.kill(victim, signal.SIGSTOP)
-        with send_request(server, slice_path(OBLIQUE)) as waiting:
-            server.json("/info")
-            os.kill(victim, signal.SIGKILL)
-            assert waiting.recv(100).startswith(b"HTTP/1.1 503")
-        assert b"process C" in server.get(slice_path(OBLIQUE), 503)
-        assert server.json("/info")["disks"] == 2
+        for path in [slice_path(OBLIQUE), slice_path(OBLIQUE, "png"), "/value?at=40,0,0", "/value?at=0,0,0"]:
+            right = server.get(path)
+            victims = wait_until(lambda: [pid for pid in server.children() if open_stripes(pid)])
+            for victim in victims:
+                os.kill(victim, signal.SIGSTOP)
+            with contextlib.closing(server.connect()) as waiting:
+                waiting.request("GET", path)
+                server.json("/info")
+                for victim in victims:
+                    os.kill(victim, signal.SIGKILL)
+                assert waiting.getresponse().read() == right
+            assert is_right(server.slice(OBLIQUE))
+        assert not open_stripes(server.process.pid)
+
+
+def test_a_temporary_store_outlives_its_storage_process_too(store, tmp_path):
+    (tmp_path / "apart.cnf").write_text(
+        'configuration { processes: A ("user"); B ("localhost"); threads: "Storage[0]" (B); "Packer[*]" (B); };')
+    with serving(store.parent / "volume.nii", "--cap-config", tmp_path / "apart.cnf") as server:
+        victim, = server.children()
+        os.kill(victim, signal.SIGKILL)
+        assert is_right(server.slice(OBLIQUE, "png"))
+        assert server.children() not in ([], [victim])

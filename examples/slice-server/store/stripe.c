@@ -79,7 +79,7 @@ static bool refuse(const struct stripe *stripe, struct extent extent, const char
 
 int stripe_open(const struct stripe *stripe)
 {
-    int descriptor = open(stripe->path, O_RDONLY | O_CLOEXEC);
+    int descriptor = open(stripe->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (descriptor >= 0) // reading ahead would fetch extents that the plane does not cut
         posix_fadvise(descriptor, 0, 0, POSIX_FADV_RANDOM);
     return descriptor;

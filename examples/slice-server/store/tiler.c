@@ -34,16 +34,10 @@ bool pass_next_beam(struct beam *beam)
     return false;
 }
 
-static bool is_in_place(struct problem *problem)
-{
-    return pass.tiling ||
-           problem_set(problem, "an import reads and writes in the user process: leave its threads there");
-}
-
 bool pass_read(const struct beam *beam, uint8_t *voxels, struct problem *problem)
 {
-    if (!is_in_place(problem))
-        return false;
+    if (!pass.tiling)
+        return problem_set(problem, "an import reads in the user process: leave Reader there");
     struct source *source = pass.tiling->source;
     struct voxel_box box = beam_box(beam);
     for (; beam->first.level == 0 && pass.sections_read < box.start[2] + box.size[2]; pass.sections_read++) {
@@ -58,8 +52,6 @@ bool pass_read(const struct beam *beam, uint8_t *voxels, struct problem *problem
 
 bool pass_write(const struct beam *beam, const uint8_t *records, const uint8_t *halved, struct problem *problem)
 {
-    if (!is_in_place(problem))
-        return false;
     const struct tiling *tiling = pass.tiling;
     int together = beam->layout.disks == 1 ? beam->count : 1;
     size_t bytes = together * record_bytes(&beam->layout);

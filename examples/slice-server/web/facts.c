@@ -132,8 +132,11 @@ static json_t *value_at(const struct scene *scene, const struct layer *layer, co
     double channels[3];
     if (own_time < 0 || !layer_voxel(layer, point, voxel))
         return json_null();
-    if (!slicer_probe(layer, voxel, own_time, channels, problem))
+    struct loan voxels;
+    if (!slicer_fetch(layer, extent_holding(voxel, own_time), &voxels, problem))
         return NULL;
+    read_voxel(manifest->layout.type, voxels.bytes, voxel, channels);
+    loan_return(&voxels);
     channels[0] = channels[0] * manifest->meaning.slope + manifest->meaning.intercept; // colour is never scaled
     return layer == scene->layers ? list(voxel_value, channels, sample_channels(manifest->layout.type))
                                   : voxel_value(channels[0]);

@@ -22,7 +22,7 @@ struct query {
 struct body {
     struct budget *budget;
     size_t taken;
-    struct slice slice;
+    struct loan pixels;
     void *encoded;
     char header[32];
 };
@@ -96,7 +96,7 @@ static void keep_only(struct body *body, size_t bytes)
 static void release_body(void *context)
 {
     struct body *body = context;
-    slice_release(&body->slice);
+    loan_return(&body->pixels);
     free(body->encoded);
     keep_only(body, 0);
     free(body);
@@ -111,11 +111,11 @@ static bool needs_no_packing(const struct blend *blend)
 static int cut_bare(const struct order *order, struct body *body, struct MHD_IoVec pieces[2], struct problem *problem)
 {
     const struct picture_shape *shape = &order->blend.picture.shape;
-    if (!slicer_cut(order, &body->slice, problem))
+    if (!slicer_cut(order, &body->pixels, problem))
         return 0;
     int length = sprintf(body->header, "P%d\n%d %d\n255\n", shape->channels == 1 ? 5 : 6, shape->width, shape->height);
     pieces[0] = (struct MHD_IoVec){body->header, length};
-    pieces[1] = (struct MHD_IoVec){body->slice.pixels, picture_row_bytes(shape) * shape->height};
+    pieces[1] = (struct MHD_IoVec){body->pixels.bytes, picture_row_bytes(shape) * shape->height};
     return 2;
 }
 
