@@ -11,6 +11,7 @@ enum {
     SLOW_YIELD_NS = 500000, // A yield this slow gave the CPU to a busy stranger,
     CROWDED_NS = 30000000,  // and for this long the carrier sleeps instead, since a sleeper gets the CPU back sooner.
     LETTER_NS = 20000,      // a member of a team waits this long for its neighbours before its thread goes idle
+    TURNS_NS = 300000,      // or this long, if processes take turns on the CPUs
     LOOKS_PER_CLOCK = 8,    // Reading the clock costs several looks.
     YIELDS_PER_SLEEP = 8,   // A few yields may meet a passing stranger; this many in a row mean a shared CPU.
 };
@@ -164,6 +165,18 @@ static struct thread *spin(struct carrier *self)
     }
 }
 
+// With more processes than CPUs, the neighbour that is awaited may need this very one. Returns whether to look again.
+static bool give_way(struct carrier *self, uint64_t *start)
+{
+    uint64_t now = clock_ns();
+    *start = *start ? *start : now;
+    if (now - *start > TURNS_NS || PEEK(shared.count))
+        return false;
+    carrier_make_progress(self);
+    sched_yield();
+    return true;
+}
+
 OUT_OF_LINE bool carrier_wait_for_mail(struct thread *thread)
 {
     struct carrier *self = this_carrier;
@@ -173,6 +186,11 @@ OUT_OF_LINE bool carrier_wait_for_mail(struct thread *thread)
             return true;
         if (poll_links())
             continue;
+        if (carriers_share_cpus()) {
+            if (!give_way(self, &start))
+                break;
+            continue;
+        }
         cpu_relax();
         if (looks % LOOKS_PER_CLOCK)
             continue;

@@ -86,6 +86,11 @@ bool carriers_are_crowded(void)
     return PEEK(set.awake) > set.cpus;
 }
 
+bool carriers_share_cpus(void)
+{
+    return set.own_cpus == 0;
+}
+
 bool carriers_may_all_spin(void)
 {
     return PEEK(set.awake) <= set.own_cpus;

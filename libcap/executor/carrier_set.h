@@ -26,6 +26,9 @@ bool carriers_are_crowded(void);
 // Whether each carrier that is awake can have a CPU to itself, beside those of the host's other processes.
 bool carriers_may_all_spin(void);
 
+// Whether this host has more processes than CPUs.
+bool carriers_share_cpus(void);
+
 bool carriers_are_at_rest(void);
 bool carriers_have_listener(void);
 
