@@ -1,7 +1,10 @@
 // The tokens and functions that random_schedules.py builds its schedules from.
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 token AT { unsigned value; unsigned echoes[]; int index; };
@@ -10,6 +13,7 @@ token BT { int index; char ballast[5000]; unsigned value; };
 process WorkerT {
 variables:
     int sink;
+on_restart: {}
 operations:
     Pass (unsigned salt, long poison) in AT *in out AT *out;
     Renew (unsigned salt, long poison) in AT *in out AT *out;
@@ -30,8 +34,24 @@ static unsigned scramble(unsigned value, unsigned salt)
     return value ^ value >> 15;
 }
 
+// With LOSS_ODDS=N, one function in N kills its process, unless that is the user's.
+static void perhaps_die(void)
+{
+    const char *odds = getenv("LOSS_ODDS");
+    unsigned dice;
+    if (odds && strcmp(cap_process_name(), "A") != 0 && getrandom(&dice, sizeof dice, 0) > 0 && dice % atoi(odds) == 0)
+        kill(getpid(), SIGKILL);
+}
+
+static double patience(void)
+{
+    static unsigned calls;
+    return 1e-5 * (1 << calls++ % 9);
+}
+
 static unsigned apply(unsigned value, unsigned salt, long poison)
 {
+    perhaps_die();
     unsigned outcome = scramble(value, salt);
     if (outcome == poison)
         cap_fail("poisoned by %ld", poison);
@@ -123,4 +143,28 @@ static void fold(unsigned *total, unsigned value, int is_ordered)
 {
     if (total)
         *total = is_ordered ? scramble(*total, value) : *total + value;
+}
+
+// Composes two affine maps of 16 bits, which is associative and not commutative.
+static unsigned compose(unsigned left, unsigned right)
+{
+    unsigned factor = right >> 16 | 1;
+    return (left >> 16 | 1) * factor << 16 | (((left & 0xffff) * factor + right) & 0xffff);
+}
+
+void sum_AT(AT *into, const AT *part) { into->value += value_of_AT(part); }
+void sum_BT(BT *into, const BT *part) { into->value += part->value; }
+void compose_AT(AT *into, const AT *part) { into->value = compose(into->value, value_of_AT(part)); }
+void compose_BT(BT *into, const BT *part) { into->value = compose(into->value, part->value); }
+
+// For the collectives of a team.
+void offer(const AT *source, AT **part, unsigned salt, long poison)
+{
+    unsigned outcome = apply(value_of_AT(source), salt, poison);
+    if (outcome % 7)
+        *part = new_AT(outcome);
+}
+void absorb(AT *mine, const AT *part, unsigned salt, long poison)
+{
+    mine->value = apply(mine->value, value_of_AT(part) + salt, poison);
 }

@@ -1,4 +1,6 @@
-"""Random schedules give what a sequential evaluation gives, under every map, and a failure anywhere ends its call.
+"""Random schedules give what a sequential evaluation gives, under every map, through losses of processes.
+
+A failure anywhere ends its call, and so does a cancellation.
 
 For a longer hunt: SCHEDULE_SEEDS=100 meson test -C build runtime/random_schedules
 """
@@ -33,3 +35,24 @@ def test_agrees_with_sequential_evaluation(case, options):
     program, expected = case
     done = run(program, *options, cwd=program.parent, timeout=60)
     assert (done.stdout, done.stderr) == (expected, "")
+
+
+def assert_survives(case, *options, **more):
+    """Returns the number of losses."""
+    program, expected = case
+    done = run(program, *options, cwd=program.parent, timeout=100, **more)
+    assert done.stdout == expected
+    assert all("process" in line and ("lost" in line or "SIGKILL" in line) for line in done.stderr.splitlines())
+    return len(done.stderr.splitlines())
+
+
+@pytest.mark.parametrize("placing", [["--cap-config", "scattered.cnf"], ["--cap-threads", "5", "--cap-processes", "4"]],
+                         ids=" ".join)
+def test_agrees_through_simulated_losses(case, placing):
+    assert sum(assert_survives(case, *placing, "--cap-seed", seed, "--cap-lose", 200) for seed in range(3)) > 20
+
+
+@pytest.mark.parametrize("transport", ["auto", "tcp"])
+def test_agrees_through_real_losses(case, transport):
+    options = ["--cap-config", "scattered.cnf", "--cap-transport", transport]
+    assert assert_survives(case, *options, env={"LOSS_ODDS": "600"}) > 0
