@@ -1,22 +1,22 @@
-// cap_async_read and cap_async_write. Each takes a ticket, and a libuv loop on a thread of its own resumes it.
+// cap_async_read and cap_async_write. Each takes a ticket, and an OS thread that does the transfer resumes it.
+// libuv's pool would do, but its size can be set only through the environment, which the program's children inherit.
 
 #include "base/os_thread.h"
 #include "schedule/leaf.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/uio.h>
 #include <unistd.h>
-#include <uv.h>
 
-// libuv's lengths are `unsigned`, and Linux moves less than 2 GiB at a time anyway.
-enum { LARGEST_PIECE = 1 << 30 };
+// Threads start as transfers overlap, up to what keeps a large array of disks busy.
+enum { MOST_TRANSFERS_AT_ONCE = 64 };
 
 // Copying this much out of the page cache takes less time than handing the read to other threads.
 enum { LARGEST_CACHED_READ = 256 << 10 };
 
 struct transfer {
-    uv_fs_t request;
     struct transfer *next;
     cap_ticket *ticket;
     bool writing;
@@ -27,12 +27,11 @@ struct transfer {
 };
 
 static struct {
-    pthread_once_t once;
-    uv_loop_t loop;
-    uv_async_t doorbell;
     pthread_mutex_t lock;
+    pthread_cond_t wanted;
     struct transfer *first, *last;
-} files = {.once = PTHREAD_ONCE_INIT, .lock = PTHREAD_MUTEX_INITIALIZER};
+    size_t waiting, threads, idle;
+} files = {.lock = PTHREAD_MUTEX_INITIALIZER, .wanted = PTHREAD_COND_INITIALIZER};
 
 static void end_transfer(struct transfer *transfer, const char *cause)
 {
@@ -52,64 +51,38 @@ static void end_transfer(struct transfer *transfer, const char *cause)
     free(failure);
 }
 
-static void start_piece(struct transfer *transfer);
-
-static void piece_done(uv_fs_t *request)
+// Returns why it failed, or NULL.
+static const char *move_bytes(struct transfer *transfer)
 {
-    struct transfer *transfer = (struct transfer *)request;
-    ssize_t moved = request->result;
-    uv_fs_req_cleanup(request);
-    if (moved < 0) {
-        end_transfer(transfer, uv_strerror((int)moved));
-    } else if (moved == 0) {
-        end_transfer(transfer, transfer->writing ? "nothing was written" : "the file ends too soon");
-    } else {
-        transfer->done += (size_t)moved;
-        start_piece(transfer);
+    while (transfer->done < transfer->bytes) {
+        char *at = transfer->buffer + transfer->done;
+        size_t left = transfer->bytes - transfer->done;
+        off_t offset = transfer->offset + (off_t)transfer->done;
+        ssize_t moved =
+            transfer->writing ? pwrite(transfer->fd, at, left, offset) : pread(transfer->fd, at, left, offset);
+        if (moved == 0)
+            return transfer->writing ? "nothing was written" : "the file ends too soon";
+        if (moved < 0 && errno != EINTR)
+            return strerror(errno);
+        transfer->done += (size_t)MAX(moved, 0);
     }
+    return NULL;
 }
 
-static void start_piece(struct transfer *transfer)
+static void *serve_transfers(void *unused)
 {
-    if (transfer->done == transfer->bytes) {
-        end_transfer(transfer, NULL);
-        return;
+    for (;;) {
+        pthread_mutex_lock(&files.lock);
+        for (files.idle++; !files.first;)
+            pthread_cond_wait(&files.wanted, &files.lock);
+        struct transfer *transfer = files.first;
+        files.first = transfer->next;
+        files.waiting--;
+        files.idle--;
+        pthread_mutex_unlock(&files.lock);
+        end_transfer(transfer, move_bytes(transfer));
     }
-    uv_buf_t piece =
-        uv_buf_init(transfer->buffer + transfer->done, (unsigned)MIN(transfer->bytes - transfer->done, LARGEST_PIECE));
-    int error = (transfer->writing ? uv_fs_write : uv_fs_read)(&files.loop, &transfer->request, transfer->fd, &piece, 1,
-                                                               transfer->offset + (int64_t)transfer->done, piece_done);
-    if (error < 0)
-        end_transfer(transfer, uv_strerror(error));
-}
-
-// Rings are coalesced, so each one drains the whole queue.
-static void answer_doorbell(uv_async_t *doorbell)
-{
-    (void)doorbell;
-    pthread_mutex_lock(&files.lock);
-    struct transfer *transfer = files.first;
-    files.first = NULL;
-    pthread_mutex_unlock(&files.lock);
-    for (struct transfer *next; transfer; transfer = next) {
-        next = transfer->next;
-        start_piece(transfer);
-    }
-}
-
-static void *run_loop(void *unused)
-{
-    uv_run(&files.loop, UV_RUN_DEFAULT);
     return unused;
-}
-
-static void start_loop(void)
-{
-    int error = uv_loop_init(&files.loop);
-    if (!error)
-        error = uv_async_init(&files.loop, &files.doorbell, answer_doorbell);
-    if (error || !start_runtime_thread("cap files", run_loop, NULL))
-        die(STATUS_FAILED, "cannot start the thread for file I/O: %s", uv_strerror(error ? error : UV_EAGAIN));
 }
 
 static void submit(struct transfer wanted)
@@ -121,12 +94,16 @@ static void submit(struct transfer wanted)
         end_transfer(transfer, transfer->offset < 0 ? "the offset is negative" : NULL);
         return;
     }
-    pthread_once(&files.once, start_loop);
     pthread_mutex_lock(&files.lock);
     *(files.first ? &files.last->next : &files.first) = transfer;
     files.last = transfer;
+    if (++files.waiting > files.idle && files.threads < MIN(MOST_TRANSFERS_AT_ONCE, os_threads_that_fit() / 4 + 1))
+        files.threads += start_runtime_thread("cap files", serve_transfers, NULL);
+    bool is_served = files.threads > 0;
     pthread_mutex_unlock(&files.lock);
-    uv_async_send(&files.doorbell);
+    if (!is_served)
+        die(STATUS_FAILED, "cannot start a thread for file I/O: the system's limit on threads or memory is reached");
+    pthread_cond_signal(&files.wanted);
 }
 
 void cap_async_read(int fd, void *buffer, size_t bytes, long long offset)

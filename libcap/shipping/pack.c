@@ -39,9 +39,11 @@ static uint32_t get_real_thread(struct reader *head)
 }
 
 // `on here` and the end of a deep call ask who held the token before it came.
-static bool needs_holder(const struct step *step)
+static bool needs_holder(const struct envelope *envelope)
 {
-    return step->form == FORM_APART || step->source.kind == cap_rt_step_return;
+    // It also picks a lane of the mailbox, so what must stay in order with credits goes without.
+    return !has_note(envelope) &&
+           (envelope->step->form == FORM_APART || envelope->step->source.kind == cap_rt_step_return);
 }
 
 static uint32_t flags_of(const struct envelope *envelope)
@@ -51,9 +53,9 @@ static uint32_t flags_of(const struct envelope *envelope)
            (envelope->kind ? HAS_KIND : 0) | (envelope->depth | envelope->round ? HAS_RETRY : 0) |
            (envelope->token ? 0 : LACKS_TOKEN) | (envelope->cause ? HAS_CAUSE : 0) |
            (envelope->float_mode ? HAS_MODE : 0) |
-           (!envelope->step                ? LACKS_STEP
-            : needs_holder(envelope->step) ? HAS_HOLDER
-                                           : 0);
+           (!envelope->step          ? LACKS_STEP
+            : needs_holder(envelope) ? HAS_HOLDER
+                                     : 0);
 }
 
 static bool has_frames(const struct envelope *envelope)

@@ -19,8 +19,21 @@ const char *loss_of(int process)
     return atomic_load(&losses[process]);
 }
 
+// Any thread may be reading a cause, so none is ever freed. There are few different ones.
+static const char *keep_cause(const char *text)
+{
+    static char **causes;
+    static size_t count;
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(causes[i], text) == 0)
+            return causes[i];
+    causes = reallocate(causes, count + 1, sizeof *causes);
+    return causes[count++] = format_text("%s", text);
+}
+
 void shipping_note_loss(int process, const char *text)
 {
+    text = keep_cause(text);
     atomic_store(&losses[process], text);
     atomic_store(&latest_loss, text);
     pthread_mutex_lock(&held.lock);

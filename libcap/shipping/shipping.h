@@ -12,7 +12,7 @@ void ship_envelope(int process, struct envelope *envelope);
 // Fails the call of an envelope whose thread is lost for good.
 void fail_for_lost_thread(struct envelope *envelope, int process);
 
-// From here on, envelopes for that process are held. The text lasts.
+// From here on, envelopes for that process are held. Calls are never concurrent.
 void shipping_note_loss(int process, const char *text);
 const char *loss_of(int process);
 

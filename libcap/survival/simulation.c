@@ -52,6 +52,7 @@ static void lose(int process)
     seeded_visit_now(process, meet_fate);
     damage_mend(&simulation.damage);
     seeded_visit_now(-1, station_restart);
+    free(text);
 }
 
 static void perhaps_lose(void)

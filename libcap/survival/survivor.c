@@ -21,7 +21,7 @@ static void take_losses(uint64_t request, struct reader *body)
         const char *text = get_text(body);
         if (body->is_bad || process == layout.self)
             continue;
-        shipping_note_loss(process, format_text("%s", text));
+        shipping_note_loss(process, text);
         if (layout.self != USER_PROCESS)
             transport_drop(process);
         ledger_close_account(process);
@@ -79,7 +79,7 @@ static void take_routes(uint64_t request, struct reader *body)
         is_alive[process] = get_below(body, 2);
         const char *text = get_text(body);
         if (*text && !loss_of(process)) // This process is itself a successor.
-            shipping_note_loss(process, format_text("%s", text));
+            shipping_note_loss(process, text);
     }
     fates_apply(body);
     for (int process = 0; process < layout.process_count; process++) {

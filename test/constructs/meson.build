@@ -1,0 +1,1 @@
+pytest_files += ['constructs/test_loops.py', 'constructs/test_teams.py', 'constructs/test_values.py']
