@@ -18,7 +18,7 @@ static atomic_bool active;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     const char *label;
-    uint64_t done, total;
+    uint64_t done, done_at_start, total;
     double start, next_draw;
     bool visible;
 } bar;
@@ -46,7 +46,8 @@ static void draw(double now)
     static const char empty[] = "........................................";
     double fraction = bar.done < bar.total ? (double)bar.done / (double)bar.total : 1;
     char left[32], line[256];
-    describe_time(left, sizeof left, (now - bar.start) * (1 - fraction) / fraction);
+    double pace = (now - bar.start) / (double)(bar.done - bar.done_at_start);
+    describe_time(left, sizeof left, pace * (1 - fraction) * (double)bar.total);
 
     int columns = terminal_columns(), width = columns - (int)strlen(bar.label) - 28;
     width = width < 0 ? 0 : width > (int)strlen(full) ? (int)strlen(full) : width;
@@ -64,7 +65,7 @@ void progress_begin(const char *label, uint64_t total)
     const char *terminal = getenv("TERM");
     pthread_mutex_lock(&lock);
     bar.label = label;
-    bar.done = 0;
+    bar.done = bar.done_at_start = 0;
     bar.total = total;
     bar.start = clock_seconds();
     bar.next_draw = bar.start + FIRST_DELAY;
@@ -79,9 +80,22 @@ void progress_advance(uint64_t amount)
     double now = clock_seconds();
     pthread_mutex_lock(&lock);
     bar.done += amount;
-    if (active && bar.done > 0 && now >= bar.next_draw)
+    if (active && bar.done > bar.done_at_start && now >= bar.next_draw)
         draw(now);
     pthread_mutex_unlock(&lock);
+}
+
+// Work may go back after a loss, and a resumed run starts in the middle, so the pace counts from the first figure.
+void progress_reach(uint64_t done)
+{
+    pthread_mutex_lock(&lock);
+    if (!bar.done) {
+        bar.done_at_start = done;
+        bar.start = clock_seconds();
+    }
+    bar.done = done;
+    pthread_mutex_unlock(&lock);
+    progress_advance(0);
 }
 
 void progress_erase(void)

@@ -7,6 +7,7 @@
 // `label` must last until progress_end.
 void progress_begin(const char *label, uint64_t total);
 void progress_advance(uint64_t amount);
+void progress_reach(uint64_t done); // for the one thread that watches the work
 void progress_end(void);
 
 // Takes the bar off the screen, to make room for a message. The next advance draws it again.

@@ -1,64 +1,39 @@
 // Finds the memory that a process can use without swapping or being killed.
 #include "hosts.h"
 
-#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-// The number after `label` on a line of a file; infinity if there is none.
-static double number_in(const char *path, const char *label)
+static double unused_memory(void)
 {
-    double number = INFINITY;
-    FILE *file = fopen(path, "re");
+    static const char label[] = "MemAvailable:";
+    double bytes = INFINITY;
+    FILE *file = fopen("/proc/meminfo", "re");
     if (!file)
-        return number;
-    for (char line[256], *end; isinf(number) && fgets(line, sizeof line, file);)
-        if (!strncmp(line, label, strlen(label))) {
-            double value = strtod(line + strlen(label), &end);
-            number = end > line + strlen(label) ? value : number;
-        }
+        return bytes;
+    for (char line[256]; fgets(line, sizeof line, file);)
+        if (!strncmp(line, label, strlen(label)))
+            bytes = 1024 * strtod(line + strlen(label), NULL);
     fclose(file);
-    return number;
+    return bytes;
 }
 
-// The lowest limit of a control group and its ancestors. This shortens `group`.
-static double group_limit(const char *root, char *group, const char *name)
+struct host this_host(size_t usable_bytes)
 {
-    double limit = INFINITY;
-    for (char *cut = group + strcspn(group, "\n"); cut; cut = strrchr(group, '/')) {
-        *cut = '\0';
-        char path[2 * PATH_MAX];
-        snprintf(path, sizeof path, "%s%s/%s", root, group, name);
-        limit = fmin(limit, number_in(path, ""));
-    }
-    return limit;
-}
-
-static double container_limit(void)
-{
-    double limit = INFINITY;
-    FILE *file = fopen("/proc/self/cgroup", "re");
-    if (!file)
-        return limit;
-    for (char line[PATH_MAX], *found; fgets(line, sizeof line, file);)
-        if (!strncmp(line, "0::", 3))
-            limit = fmin(limit, group_limit("/sys/fs/cgroup", line + 3, "memory.max"));
-        else if ((found = strstr(line, ":memory:")))
-            limit = fmin(limit, group_limit("/sys/fs/cgroup/memory", found + 8, "memory.limit_in_bytes"));
-    fclose(file);
-    return limit;
-}
-
-struct host this_host(void)
-{
-    double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    double available = fmin(installed, 1024 * number_in("/proc/meminfo", "MemAvailable:"));
-    struct host host = {.available_bytes = fmin(available, container_limit())};
+    struct host host = {.available_bytes = fmin((double)usable_bytes, unused_memory())};
     gethostname(host.name, sizeof host.name - 1);
     return host;
+}
+
+double room_in_this_process(size_t usable_bytes)
+{
+    struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &limit);
+    return fmin(this_host(usable_bytes).available_bytes, (double)limit.rlim_cur);
 }
 
 double room_on(const struct host *hosts, size_t count)

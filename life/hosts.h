@@ -8,7 +8,9 @@ struct host {
     double available_bytes;
 };
 
-struct host this_host(void);
+// Both take what cap_usable_memory gives.
+struct host this_host(size_t usable_bytes);
+double room_in_this_process(size_t usable_bytes);
 
 // The room for equal tiles, one on each of `count` servers. Servers on one host share its memory.
 double room_on(const struct host *hosts, size_t count);

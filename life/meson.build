@@ -26,5 +26,5 @@ life_library = static_library('life',
   link_with: life_kernels, dependencies: life_dependencies)
 life_plain = declare_dependency(link_with: life_library, include_directories: '.', dependencies: life_dependencies)
 
-executable('cap-life', capc_translate.process('life.pc', 'server.pc', 'main.pc'),
+executable('cap-life', capc_translate.process('life.pc', 'server.pc', 'team.pc', 'main.pc'),
   dependencies: [caprt, life_plain], install: true)

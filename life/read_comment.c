@@ -81,7 +81,7 @@ static bool read_rule_remark(struct reader *reader, const char *text)
         return true;
     struct full_rule parsed;
     struct problem ignored;
-    bool is_rule = strchr(rule, '/') || full_rule_parse(rule, &parsed, &ignored);
+    bool is_rule = (strchr(rule, '/') && !strpbrk(rule, " \t")) || full_rule_parse(rule, &parsed, &ignored);
     return !is_rule || reader_set_rule(reader, rule);
 }
 
@@ -89,5 +89,5 @@ bool read_comment(struct reader *reader)
 {
     char line[LONGEST_DIRECTIVE];
     source_take_line(reader->source, line, sizeof line);
-    return read_rule_remark(reader, line + 1) && (line[0] != '#' || read_directive(reader, line + 1));
+    return line[0] == '#' ? read_directive(reader, line + 1) : read_rule_remark(reader, line + 1);
 }

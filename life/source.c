@@ -1,6 +1,8 @@
 // Fills a source's buffer through zlib, which passes plain files through, and evens out the text on the way.
 #include "source.h"
 
+#include "text.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -48,27 +50,44 @@ bool source_close(struct source *source)
         read_bytes(source, source->buffer, SOURCE_BUFFER);
     bool sound = !source->failed;
     gzclose(source->file);
+    if (source->is_wide)
+        iconv_close(source->decoder);
     free(source);
     return sound;
 }
 
-// Returns the length of the mark.
-static size_t take_byte_order_mark(struct source *source, const unsigned char *bytes, size_t count)
+// Takes the byte order mark off the first bytes. Patterns are ASCII, so UTF-8 needs no decoding.
+static void choose_decoder(struct source *source)
 {
-    source->encoding = BYTES;
-    if (count >= 2 && !memcmp(bytes, "\xff\xfe", 2))
-        source->encoding = UTF16_LITTLE;
-    if (count >= 2 && !memcmp(bytes, "\xfe\xff", 2))
-        source->encoding = UTF16_BIG;
-    return source->encoding != BYTES ? 2 : count >= 3 && !memcmp(bytes, "\xef\xbb\xbf", 3) ? 3 : 0;
+    size_t mark;
+    source->encoding = encoding_by_mark(source->undecoded, source->undecoded_count, &mark);
+    source->undecoded_count -= mark;
+    memmove(source->undecoded, source->undecoded + mark, source->undecoded_count);
+    if (!mark && memchr(source->undecoded, 0, source->undecoded_count < 2 ? source->undecoded_count : 2))
+        source_fail(source, "this is not UTF-8 text, but perhaps UTF-16 without a byte order mark");
+    source->is_wide = strcmp(source->encoding, "UTF-8") != 0;
+    if (source->is_wide && (intptr_t)(source->decoder = iconv_open("UTF-8", source->encoding)) == -1) {
+        source->is_wide = false;
+        source_fail(source, "this system cannot read %s; save the file as UTF-8", source->encoding);
+    }
 }
 
-// Patterns are ASCII, so other characters need only stay apart from it.
-static size_t narrow_utf16(unsigned char *bytes, size_t count, bool big_endian)
+// Reads the next bytes, and returns how many they make in UTF-8: at most one and a half times as many.
+static size_t read_text(struct source *source, unsigned char *text)
 {
-    for (size_t i = 0; i < count / 2; i++)
-        bytes[i] = bytes[2 * i + !big_endian] ? 0xff : bytes[2 * i + big_endian];
-    return count / 2;
+    source->undecoded_count +=
+        read_bytes(source, source->undecoded + source->undecoded_count, SOURCE_CHUNK - source->undecoded_count);
+    if (!source->encoding)
+        choose_decoder(source);
+    size_t left = source->undecoded_count, room = (size_t)2 * SOURCE_CHUNK;
+    source->undecoded_count = 0;
+    if (!source->is_wide)
+        return memcpy(text, source->undecoded, left), left;
+    char *from = (char *)source->undecoded, *to = (char *)text;
+    if (iconv(source->decoder, &from, &left, &to, &room) == (size_t)-1 && (errno != EINVAL || source->ended))
+        source->is_garbled = source->ended = true;
+    memmove(source->undecoded, from, source->undecoded_count = left);
+    return to - (char *)text;
 }
 
 // Line ends become '\n'. The no-break spaces of web pages and the end mark of DOS become spaces.
@@ -93,17 +112,12 @@ bool source_look_ahead(struct source *source)
     while (source->end - source->at < SOURCE_LOOKAHEAD && !source->ended) {
         size_t kept = source->end - source->at;
         memmove(source->buffer, source->at, kept);
-        unsigned char *fresh = source->buffer + kept, *text = fresh;
-        size_t count = read_bytes(source, fresh, SOURCE_BUFFER - SOURCE_LOOKAHEAD);
-        if (source->encoding == UNKNOWN_ENCODING) {
-            text += take_byte_order_mark(source, fresh, count);
-            count -= text - fresh;
-        }
-        if (source->encoding != BYTES)
-            count = narrow_utf16(text, count, source->encoding == UTF16_BIG);
+        unsigned char *fresh = source->buffer + kept;
         source->at = source->buffer;
-        source->end = even_out(source, text, count, fresh);
+        source->end = even_out(source, fresh, read_text(source, fresh), fresh);
     }
+    if (source->at == source->end && source->is_garbled)
+        source_fail(source, "this is not %s text; save the file as UTF-8", source->encoding);
     return source->at < source->end;
 }
 

@@ -3,11 +3,12 @@
 
 #include "problem.h"
 
+#include <iconv.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <zlib.h>
 
-enum { SOURCE_LOOKAHEAD = 32768, SOURCE_BUFFER = 4 * SOURCE_LOOKAHEAD };
+enum { SOURCE_LOOKAHEAD = 32768, SOURCE_CHUNK = 65536, SOURCE_BUFFER = SOURCE_LOOKAHEAD + 2 * SOURCE_CHUNK };
 
 struct source {
     const unsigned char *at, *end;
@@ -18,7 +19,11 @@ struct source {
 
     gzFile file;
     bool ended, after_return;
-    enum { UNKNOWN_ENCODING, BYTES, UTF16_LITTLE, UTF16_BIG } encoding;
+    const char *encoding;     // NULL before the first bytes
+    bool is_wide, is_garbled; // it has a decoder; which has stopped at the end of the buffer
+    iconv_t decoder;
+    size_t undecoded_count;
+    unsigned char undecoded[SOURCE_CHUNK];
     unsigned char buffer[SOURCE_BUFFER];
 };
 

@@ -2,18 +2,23 @@
 #include "tile_rows.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 // Huge pages are faster to fill and to sweep, but would make a sparse tile's empty rows take memory.
 static void expect_dense_cells(const struct tile *tile)
 {
-    madvise(tile->memory, (size_t)tile_bytes(tile->shape), MADV_HUGEPAGE);
+    size_t bytes = (size_t)tile_words(tile->shape) * sizeof(uint64_t) * (tile->next.cells ? 2 : 1);
+    size_t before_page = -(uintptr_t)tile->memory % (size_t)getpagesize();
+    if (bytes > before_page)
+        madvise((char *)tile->memory + before_page, bytes - before_page, MADV_HUGEPAGE);
 }
 
-// A row of the next generation's storage, which holds nothing of value between steps. Clear it after use.
-static uint64_t *borrow_row(struct tile *tile, int64_t y)
+// A row of zeros from the top border, which holds nothing of value between steps.
+static uint64_t *borrow_row(struct tile *tile)
 {
-    tile->next.occupied[y] = true;
-    return row_of(tile, tile->next, y);
+    clear_row(tile, tile->now, -1);
+    tile->now.occupied[-1] = true;
+    return row_of(tile, tile->now, -1);
 }
 
 static void put_few_cells(struct tile *tile, const struct span_view *view, uint64_t *row)
@@ -30,7 +35,7 @@ static void put_few_cells(struct tile *tile, const struct span_view *view, uint6
 static void put_many_cells(struct tile *tile, const struct span_view *view, uint64_t *row)
 {
     int64_t width = tile->shape.width;
-    uint64_t *plain = borrow_row(tile, 0);
+    uint64_t *plain = borrow_row(tile);
     for (const struct span *span = view->spans; span < view->spans + view->count; span++)
         for (int64_t word = 0; word < words_for(span->length); word++) {
             uint64_t cells = span_cells(view, span, word);
@@ -41,7 +46,6 @@ static void put_many_cells(struct tile *tile, const struct span_view *view, uint
                 add_cells(plain, 0, cells >> (width - x));
         }
     fold_row(&tile->fold, plain, row);
-    clear_row(tile, tile->next, 0);
 }
 
 void tile_put_spans(struct tile *tile, struct span_view view)
@@ -86,14 +90,13 @@ void tile_sow(struct tile *tile, uint64_t seed)
 {
     expect_dense_cells(tile);
     int64_t width = tile->shape.width, words = words_for(width), first = tile->shape.first_row;
-    uint64_t *plain = borrow_row(tile, 0);
+    uint64_t *plain = borrow_row(tile);
     for (int64_t y = first; y < first + tile->shape.rows; y++) {
         for (int64_t i = 0; i < words; i++)
             plain[i] = random_word(seed, y * words + i) & low_bits(width - 64 * i);
         fold_row(&tile->fold, plain, row_of(tile, tile->now, y - first));
         tile->now.occupied[y - first] = true;
     }
-    clear_row(tile, tile->next, 0);
 }
 
 // Counts a row's live cells, and adds them to `shadow`.
@@ -123,8 +126,7 @@ static struct box columns_of(const struct fold *fold, const uint64_t *shadow)
 
 struct census tile_census(struct tile *tile)
 {
-    clear_row(tile, tile->next, 0);
-    uint64_t *shadow = borrow_row(tile, 0);
+    uint64_t *shadow = borrow_row(tile);
     int64_t population = 0, top = 0, bottom = 0;
     for (int64_t y = 0; y < tile->shape.rows; y++) {
         int64_t count = tile->now.occupied[y] ? count_row(&tile->fold, row_of(tile, tile->now, y), shadow) : 0;
@@ -135,7 +137,11 @@ struct census tile_census(struct tile *tile)
         }
     }
     struct box columns = columns_of(&tile->fold, shadow);
-    clear_row(tile, tile->next, 0);
     int64_t first = tile->shape.first_row;
     return (struct census){population, {columns.left, first + top, columns.right, first + bottom}};
+}
+
+struct census census_union(struct census a, struct census b)
+{
+    return (struct census){a.population + b.population, box_union(a.box, b.box)};
 }

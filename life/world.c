@@ -42,7 +42,7 @@ bool world_around(struct pattern *pattern, int64_t generations, struct world *wo
     int64_t margin = margin_for(pattern, generations);
     struct axis x = plan_axis(torus.width, box.left, box.right, pattern->x, pattern->from_centre, margin);
     struct axis y = plan_axis(torus.height, box.top, box.bottom, pattern->y, pattern->from_centre, margin);
-    *world = (struct world){pattern->rule, {x.side, y.side}, torus, x.start, y.start, .tiles = 1, .depth = 1};
+    *world = (struct world){pattern->rule, .tiles = 1, .depth = 1, {x.side, y.side}, torus, x.start, y.start};
     if (x.side > LONGEST_SIDE || y.side > LONGEST_SIDE)
         return problem_set(problem, "a world of %" PRId64 "x%" PRId64 " cells is too large for memory%s", x.side,
                            y.side, advice_for(world));
@@ -60,10 +60,11 @@ static int64_t best_depth(int64_t width, int64_t rows)
     return greatest(least(least(depth, affordable), rows), 1);
 }
 
-void world_cut(struct world *world, int servers, bool deep_borders)
+struct world world_cut(struct world world, int servers, bool deep_borders)
 {
-    world->tiles = (int)least(servers, world->size.height);
-    world->depth = deep_borders ? best_depth(world->size.width, world->size.height / world->tiles) : 1;
+    world.tiles = (int)least(servers, world.size.height);
+    world.depth = deep_borders ? best_depth(world.size.width, world.size.height / world.tiles) : 1;
+    return world;
 }
 
 struct tile_shape world_tile(const struct world *world, int index)
@@ -77,10 +78,15 @@ int world_tile_of_row(const struct world *world, int64_t row)
     return (int)(((row + 1) * world->tiles - 1) / world->size.height);
 }
 
+double world_bytes(const struct world *world)
+{
+    return world->tiles * tile_bytes(world_tile(world, world->tiles - 1)); // no tile is larger than the last
+}
+
 bool world_fits(const struct world *world, double bytes, struct problem *problem)
 {
     const double gibibyte = 1 << 30;
-    double needed = world->tiles * tile_bytes(world_tile(world, world->tiles - 1)); // no tile is larger than the last
+    double needed = world_bytes(world);
     return needed <= bytes ||
            problem_set(problem,
                        "a world of %" PRId64 "x%" PRId64

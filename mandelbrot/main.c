@@ -80,6 +80,8 @@ static struct request read_arguments(int argc, char **argv)
         cli_usage_error("unexpected argument \"%s\": name the picture with -o", argv[optind]);
     if (request.paper && request.view_given)
         cli_usage_error("--paper has its own --size, --center, --width and --iterations");
+    if (cap_checkpoint_folder())
+        cli_usage_error("--cap-checkpoint cannot resume a picture, which is written as it is drawn");
     return request;
 }
 

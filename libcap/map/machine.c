@@ -3,6 +3,7 @@
 #include "cpus.h"
 #include "support.h"
 
+#include <cap/cap.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -95,6 +96,11 @@ int usable_cpus(void)
 uint64_t usable_memory(void)
 {
     return within_cgroups((uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize(), "memory", read_memory_limit);
+}
+
+size_t cap_usable_memory(void)
+{
+    return (size_t)MIN(usable_memory(), SIZE_MAX);
 }
 
 // OpenMP, if the program has it

@@ -333,7 +333,8 @@ static enum run_state tick_team(struct run *run)
     if (!team->groups_out)
         return RUN_WAITS;
     run_request_tick(run);
-    if (run->tries && (vary(clock_ns() >= team->next_saving, 2) || team->wants_checkpoint))
+    bool can_lose = layout.mapped_process_count > 1;
+    if (run->tries && ((can_lose && vary(clock_ns() >= team->next_saving, 2)) || team->wants_checkpoint))
         ask_for_saving(team);
     probe_groups(team);
     return RUN_WAITS;

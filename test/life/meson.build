@@ -9,5 +9,6 @@ test('life/tiles', executable('test_tiles', 'test_tiles.c', include_directories:
     link_with: life_wide_kernel, dependencies: life_plain),
   protocol: 'tap', suite: 'life', timeout: 300)
 
-pytest_files += ['life/test_worlds.py', 'life/test_reading.py', 'life/test_writing.py', 'life/test_golly.py']
+pytest_files += ['life/test_worlds.py', 'life/test_reading.py', 'life/test_writing.py', 'life/test_golly.py',
+                 'life/test_surviving.py']
 fuzzers += {'life/fuzz_pattern.c': {'dependencies': life_plain, 'seeds': ['test/life/seeds/*']}}

@@ -21,6 +21,8 @@ SAVINGS = {
     "windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "old mac": lambda text: text.replace("\n", "\r").rstrip().encode(),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "utf-16 big-endian": lambda text: ("\ufeff" + text).encode("utf-16-be"),
+    "utf-32": lambda text: text.encode("utf-32"),
     "gzip": lambda text: gzip.compress(text.encode()),
     "indented capitals": lambda text: ("\n \t" + text.upper().replace("\n", " \u00a0\n \t")).encode(),
 }
@@ -154,6 +156,31 @@ def test_refusals_name_the_file_line_and_cause(saved, text, line, cause):
 def test_a_rule_option_replaces_the_files_rule_but_not_its_topology():
     assert result("-", "--rule", "B3/S23", input=with_rule("LifeHistory")) == ("B3/S23", GLIDER)
     assert "Klein" in refusal("-", "--rule", "B3/S23", input=with_rule("B3/S23:K8*,8"))
+
+
+@pytest.mark.parametrize("text", [
+    "# Rule: B2/S\nx = 3, y = 3\nb2o$2o$bo!",
+    "#rule: B2/S\nb2o$2o$bo!",
+    "# rule: B36/S23 is a cousin\nx = 3, y = 3, rule = B3/S23\nb2o$2o$bo!",
+    "!Rule: B36/S23 is a cousin\n.OO\nOO.\n.O.\n",
+])
+def test_a_comment_about_a_rule_sets_none(text):
+    assert population("-", "--generations", 20, input=text) == 32
+
+
+def test_wide_characters_that_straddle_two_reads(saved):
+    for indent in range(2):
+        assert cells_of(saved(("#C" + " " * indent + "\U0001f600" * 40000 + "\n" + RUNS).encode("utf-16"))) == GLIDER
+
+
+@pytest.mark.parametrize("content, message", [
+    ((HEADER + RUNS).encode("utf-16-le"), "without a byte order mark"),
+    ((HEADER + RUNS).encode("utf-16-be"), "without a byte order mark"),
+    ((HEADER + "bo$").encode("utf-16") + b"\x00\xdc" + "3o!".encode("utf-16-le"), "line 2: this is not UTF-16LE text"),
+    ((HEADER + "bo$3o").encode("utf-16")[:-1], "line 2: this is not UTF-16LE text"),
+], ids=range(4))
+def test_text_that_cannot_be_decoded(saved, content, message):
+    assert message in refusal(saved(content))
 
 
 def test_damaged_gzip(saved):

@@ -91,8 +91,14 @@ static void step_tiles(struct tile *tiles, int count, int64_t generations, bool 
         tile_set_border(&tiles[i], TopBorder, tile_edge(&tiles[(i + count - 1) % count], BottomBorder));
         tile_set_border(&tiles[i], BottomBorder, tile_edge(&tiles[(i + 1) % count], TopBorder));
     }
-    for (int i = 0; i < count; i++)
-        in_two_parts ? tile_step_edges(&tiles[i]) : tile_step(&tiles[i], generations);
+    for (int i = 0; i < count; i++) {
+        if (in_two_parts)
+            tile_step_edges(&tiles[i]);
+        else if (below(2))
+            tile_step(&tiles[i], generations);
+        else
+            CHECK(tile_step_in_place(&tiles[i], generations));
+    }
 }
 
 static void check_tile(struct tile *tile, const struct grid *grid)
@@ -120,7 +126,7 @@ static void check_tile(struct tile *tile, const struct grid *grid)
 static void check_run(struct grid grid, struct rule rule, int64_t generations)
 {
     struct world world = {.rule = rule, .size = {grid.width, grid.height}};
-    world_cut(&world, 1 + (int)below(MOST_TILES), false);
+    world = world_cut(world, 1 + (int)below(MOST_TILES), false);
     world.depth += below(grid.height / world.tiles);
     struct tile tiles[MOST_TILES];
     open_tiles(tiles, &world, &grid);
@@ -223,7 +229,7 @@ static void tiles_cover_the_world_once(void)
 {
     for (int round = 0; round < 500; round++) {
         struct world world = {.size = {1 + below(100000), 1 + below(round % 2 ? 40 : LONGEST_SIDE)}};
-        world_cut(&world, 1 + (int)below(50), true);
+        world = world_cut(world, 1 + (int)below(50), true);
         int64_t next_row = 0;
         for (int i = 0; i < world.tiles; i++) {
             struct tile_shape shape = world_tile(&world, i);

@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import pytest
+from running import Running, wait_until
 from support import BUILD, MAPS, SHARED, needs_shared, peak_memory, plain_build_only, run
 
 MANDELBROT = BUILD / "mandelbrot" / "cap-mandelbrot"
@@ -139,6 +140,7 @@ def test_memory_does_not_grow_with_height(schedule):
     (["--schedule", "fast"], 2, "static, flow or any"),
     (["--paper", "--size", "9x9"], 2, "--paper has its own"),
     (["--paper", "-o", "a.ppm"], 2, "grey"),
+    (["--cap-checkpoint", "."], 2, "cannot resume"),
     (["a.png"], 2, "name the picture with -o"),
     (["-o", "a.gif"], 2, "should end in .png"),
     (["-o", "missing/a.png"], 1, "cannot write missing/a.png: No such file"),
@@ -179,3 +181,37 @@ def test_progress_bar_and_interrupt(processes):
         os.close(screen)
         os.close(terminal)
     assert os.listdir() == ["old.png"] and Path("old.png").read_text() == "old"
+
+
+@pytest.mark.parametrize("schedule", SCHEDULES)
+def test_simulated_losses_change_nothing(schedule):
+    for seed in range(1, 4):
+        run(MANDELBROT, "--paper", "-o", "a.pgm", "--schedule", schedule, *MAPS[3], "--cap-seed", seed, "--cap-lose", 2)
+        assert hashlib.sha256(Path("a.pgm").read_bytes()).hexdigest() == PAPER_SHA256
+
+
+@plain_build_only
+@pytest.mark.parametrize("schedule", SCHEDULES)
+def test_killed_processes_change_nothing(schedule):
+    view = [*ENDLESS, "--size", "1000x250"]
+    with Running(MANDELBROT, "-o", "a.png", *view, "--schedule", schedule, *MAPS[3]) as mandelbrot:
+        mandelbrot.kill_a_worker()
+        mandelbrot.kill_a_worker()
+        assert mandelbrot.finish().count("\n") >= 2
+    assert Path("a.png").read_bytes() == draw("b.png", *view)
+
+
+def test_the_next_run_removes_what_a_killed_one_left():
+    with Running(MANDELBROT, "-o", "a.png", *ENDLESS):
+        wait_until(os.listdir)
+    assert not Path("a.png").exists()
+    draw("a.png", "--size", "8x8")
+    assert os.listdir() == ["a.png"]
+
+
+@plain_build_only
+def test_many_threads_draw_in_a_small_address_space():
+    expected = draw("a.png")
+    for _ in range(5):
+        run("sh", "-c", 'ulimit -v 1000000; exec "$0" -o b.png --cap-threads 32', MANDELBROT)
+        assert Path("b.png").read_bytes() == expected

@@ -43,6 +43,9 @@ cap_rt_public int cap_index(void);
 cap_rt_public const char *cap_thread_name(void);
 cap_rt_public const char *cap_process_name(void);
 
+/* In bytes: this host's memory, or the limit of the process's job or container if that is lower. */
+cap_rt_public size_t cap_usable_memory(void);
+
 /* Failures */
 
 #define cap_fail(...) cap_rt_fail(__FILE__, __LINE__, __VA_ARGS__)

@@ -1,0 +1,1 @@
+pytest_files += ['released/test_released.py']
