@@ -1,8 +1,8 @@
 # The programs of docs/tutorial.md. They are not installed.
 
 if get_option('examples').allowed()
-  foreach name : ['hello', 'farm', 'pipeline', 'survey', 'mandelbrot', 'where', 'balance', 'heat', 'integral', 'sort',
-                  'race']
+  foreach name : ['loop', 'hello', 'farm', 'pipeline', 'reduction', 'search', 'heat', 'where', 'race', 'survey',
+                  'mandelbrot', 'balance', 'integral', 'sort']
     # A fused multiply-add would change the pixels of the paper's picture.
     executable(name, capc_translate.process(name + '.pc'), c_args: '-ffp-contract=off', dependencies: [caprt, libm])
   endforeach

@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import itertools
 import math
 import os
 import random
@@ -89,10 +90,33 @@ def test_balance_maps(name):
 
 
 @each_map
-@pytest.mark.parametrize("cells", [4, 40])
-def test_heat(options, cells):
-    hottest = 50 + 50 * math.cos(math.pi / cells) ** (2 * 30)
-    assert example("heat", cells, 30, *options) == f"the hottest cell is at {hottest:.4f} degrees, which is right\n"
+@pytest.mark.parametrize("blocks", [1, 3])
+def test_heat(options, blocks):
+    angle = math.pi / (16 * blocks + 1)
+    cooling = ((steps, 100 * math.cos(angle / 2) ** 2 * (0.2 + 0.8 * math.cos(angle)) ** steps)
+               for steps in itertools.count(10, 10))
+    steps, hottest = next(state for state in cooling if state[1] <= 90)
+    assert example("heat", blocks, 90, *options) == (
+        f"after {steps} steps the hottest cell is at {hottest:.4f} degrees, which is right\n")
+
+
+@each_map
+def test_loop(options):
+    force, energy = sum(1 / gap**2 for gap in range(1, 300)), -sum((300 - gap) / gap for gap in range(1, 300))
+    assert example("loop", 300, *options) == f"force on the first star {force:.4f}, energy {energy:.2f}\n"
+
+
+@each_map
+def test_reduction(options):
+    assert example("reduction", 1000, *options) == "871 takes 178 steps\n"
+
+
+@each_map
+def test_search(options):
+    places = [(town * 37 % 101, town * town * 53 % 97) for town in range(8)]
+    trips = ([places[0], *order, places[0]] for order in itertools.permutations(places[1:]))
+    shortest = min(sum(math.ceil(math.dist(a, b)) for a, b in zip(trip, trip[1:])) for trip in trips)
+    assert example("search", 8, *options).startswith(f"{shortest} km, ")
 
 
 @each_map
