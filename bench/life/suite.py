@@ -1,6 +1,7 @@
 """cap-life beside Golly's QuickLife, and its schedules beside each other."""
 
 import re
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -117,3 +118,15 @@ def schedules(bench: Bench) -> None:
                     for name in SCHEDULES}
         simple = {"simple": measures.pop("simple")}
         bench.compare(f"{side}x{side} soup, {generations} generations", RATE, measures, simple, rate=True)
+
+
+@benchmark
+def team(bench: Bench) -> None:
+    """The fast schedule between processes that talk by TCP, beside the build that --beside names."""
+    cases = [(1024, 100000, 2), (1024, 40000, 8), (4096, 8000, 2), (16384, 512, 2)]
+    for side, generations, processes in bench.size(cases, quick=[(512, 50, 2)]):
+        arguments = [*soup(side), "--cap-processes", processes, "--cap-threads", processes, "--cap-transport", "tcp"]
+        measure = partial(life_rate, side=side, generations=generations, arguments=arguments, populations=set())
+        other = {"the other build": partial(measure, replace(bench, build=bench.beside))} if bench.beside else {}
+        bench.compare(f"{side}x{side} soup, {generations} generations, {processes} processes", RATE,
+                      {"cap-life": partial(measure, bench)}, other, rate=True)
