@@ -9,6 +9,7 @@ enum {
     SHORT_MESSAGE = 1 << 10,
     LONG_PART = 16 << 10,
     MAX_COPIES = 8,
+    MESSAGES_PER_POLL = 16,
     SHORTEST_NAP_NS = 20000,
     LONGEST_NAP_NS = 5000000,
 };
@@ -202,7 +203,12 @@ static bool receive_some(void)
 
 static bool poll_ranks(void)
 {
+    // Messages that have queued up are taken together, so that their answers share one. A lone one is not kept waiting.
+    static bool had_one;
     bool moved = receive_some();
+    for (int count = 1; moved && had_one && count < MESSAGES_PER_POLL && !arrival.from && receive_some(); count++)
+        continue;
+    had_one = moved;
     for (struct rank_link *self = links; self && atomic_load(&links_sending); self = self->next)
         if (advance_sends(self, true))
             moved |= link_resume(&self->link);
