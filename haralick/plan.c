@@ -62,8 +62,9 @@ struct volume_box place_in_map(const struct plan *plan, const struct volume_box 
 struct volume_box voxels_under(const struct plan *plan, const struct volume_box *windows)
 {
     struct volume_box box = *windows;
+    const struct volume_box all = plan->settings.analysis.whole ? plan->region : box_of_size(plan->size);
     for (int axis = 0; axis < AXES; axis++)
-        box.size[axis] = smaller(box.size[axis] + plan->overlap[axis], plan->size[axis] - box.start[axis]);
+        box.size[axis] = smaller(box.size[axis] + plan->overlap[axis], all.start[axis] + all.size[axis] - box.start[axis]);
     return box;
 }
 
@@ -81,7 +82,8 @@ struct plan survey_plan(const struct plan *plan)
 
 static double level_bytes(const struct plan *plan, const int64_t windows[AXES])
 {
-    struct volume_box box = box_of_size(windows);
+    struct volume_box box = plan->active;
+    memcpy(box.size, windows, sizeof box.size);
     return (double)volume_of(voxels_under(plan, &box).size) * sizeof(level_t);
 }
 

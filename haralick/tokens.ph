@@ -59,6 +59,7 @@ void add_outcome(OutcomesT *all, OutcomeT *one);
 
 // Sizes the values for the wanted features of its box.
 void make_room(MapsT *maps);
+void take_spare(MapsT *block); // on an HIC
 
 // The network's calls (haralick.pc), each with a progress bar. A failure ends the program.
 enum threads { READERS, PRODUCERS, CALCULATORS, PART_WRITERS };

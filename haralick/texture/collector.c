@@ -1,7 +1,6 @@
 // From sums and matrices to feature maps.
 #include "collector.h"
 
-#include "huge_pages.h"
 #include "vectorised.h"
 
 #include <stdlib.h>
@@ -71,8 +70,6 @@ bool collector_begin(struct collector *collector, const struct analysis *analysi
         .mcc = wants(analysis, MCC) ? mcc_new(analysis->levels) : NULL,
         .cells = malloc((triangle_cells(analysis->levels) + 1) * sizeof(struct cell)),
     };
-    if (collector->totals)
-        prefer_huge_pages(collector->totals, (features + 1) * windows * sizeof(double));
     for (int64_t k = 0; !adds_up && k < features * windows; k++)
         maps[k] = NAN;
     return collector->terms && collector->cells && (collector->mcc || !wants(analysis, MCC)) &&

@@ -1,10 +1,4 @@
-/* Fuzzes the reader of storage indexes. From the project's root:
- *
- *   clang -g -O1 -fsanitize=fuzzer,address,undefined -D_GNU_SOURCE -Icli -Iharalick -Iimaging \
- *     test/haralick/fuzz_index.c haralick/boxes.c haralick/files/{index,io,storage}.c \
- *     build/imaging/lib{volumes,pictures}.a build/cli/libcli.a -lnifti2 -lpng -ljpeg -lz -lm -o fuzz-index
- *   mkdir corpus && cp STORAGE_FOLDER/index.txt corpus/ && ./fuzz-index -max_total_time=30 corpus
- */
+// Fuzzes the reader of storage indexes.
 #include "file_io.h"
 #include "files/storage.h"
 #include "temporary.h"

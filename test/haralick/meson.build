@@ -10,3 +10,5 @@ endforeach
 
 pytest_files += ['haralick/test_values.py', 'haralick/test_network.py', 'haralick/test_files.py',
   'haralick/test_study.py', 'haralick/test_released.py', 'haralick/test_survival.py']
+fuzzers += {'haralick/fuzz_index.c': {'dependencies': haralick_plain,
+                                      'seeds': ['test/haralick/released/disk0/index.txt']}}

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from scans import PROGRAM, haralick, load, map_bytes, nibabel, noise, np, oracle, refused, save
-from support import MAPS, SHARED, needs_shared, peak_memory, plain_build_only
+from support import MAPS, SHARED, needs_program, needs_shared, peak_memory, plain_build_only, run
 
 DATA = SHARED / "haralick" / "data"
 SHAPE = (14, 11, 8)
@@ -52,6 +52,16 @@ def test_each_label_has_the_row_that_it_has_alone():
     for row in rows:
         assert_row(row, oracle.quantise(IMAGE, 32, LABELS == int(row["label"])), mode="average")
         assert table("in.nii.gz", *job, f"--label={row['label']}", *MAPS[2])[0].items() <= row.items()
+
+
+@plain_build_only
+@needs_program("strace")
+def test_each_label_reads_the_image_once():
+    run("strace", "-f", "-y", "-o", "calls", "-e", "trace=read,pread64", PROGRAM, "in.nii.gz", "--label", "each",
+        "--mask", save("inner.nii", np.pad(LABELS[:-2, :-2, :-2], [(0, 2)] * 3)))
+    size = Path("in.nii.gz").stat().st_size
+    reads = [line for line in Path("calls").read_text().splitlines() if "pread64" in line and "/in.nii.gz>" in line]
+    assert sum(line.endswith(f"= {size}") for line in reads) == 1
 
 
 def test_a_mask_without_a_pair_is_noted():

@@ -1,8 +1,4 @@
-// Feeds files to the volume reader: NIfTI, gzip, PNG and JPEG. From the project's root, with samples in corpus/:
-//
-//     clang -g -O1 -fsanitize=fuzzer,address,undefined -D_GNU_SOURCE -DPROJECT_VERSION='""' -Icli -Iimaging
-//         -isystem /usr/include/nifti test/imaging/fuzz_volume.c cli/*.c imaging/*.c -lnifti2 -lpng -ljpeg -lz -lm
-//         -o fuzz_volume && ./fuzz_volume -max_total_time=30 corpus
+// Feeds files to the volume reader, in any of its formats.
 #include "volume.h"
 
 #include <stdio.h>
