@@ -64,7 +64,8 @@ struct volume_box voxels_under(const struct plan *plan, const struct volume_box 
     struct volume_box box = *windows;
     const struct volume_box all = plan->settings.analysis.whole ? plan->region : box_of_size(plan->size);
     for (int axis = 0; axis < AXES; axis++)
-        box.size[axis] = smaller(box.size[axis] + plan->overlap[axis], all.start[axis] + all.size[axis] - box.start[axis]);
+        box.size[axis] =
+            smaller(box.size[axis] + plan->overlap[axis], all.start[axis] + all.size[axis] - box.start[axis]);
     return box;
 }
 
