@@ -9,3 +9,5 @@ foreach name : ['local', 'faults', 'comeback', 'strangers', 'remote_shell', 'hos
                 'sending', 'options', 'encryption', 'arm64']
   pytest_files += ['cluster/test_' + name + '.py']
 endforeach
+
+fuzzers += {'cluster/fuzz_links.c': {'dependencies': runtime_internals, 'seeds': []}}

@@ -56,7 +56,7 @@ endian = 'little'
 def test_program_prints_the_same(capc, tmp_path, expected):
     stem, program = expected.with_suffix(""), tmp_path / "program"
     sources = [*stem.glob("*.pc"), *stem.glob("*.c")] if stem.is_dir() else [stem.with_suffix(".pc")]
-    run(*emulator(), capc, "-std=c11", "-D_DEFAULT_SOURCE", "-O1", *sources, "-o", program, "-lm",
+    run(*emulator(), capc, "-std=c11", "-D_DEFAULT_SOURCE", *sources, "-o", program, "-lm",
         f"-L{library_folder()}", env={"CC": "aarch64-linux-gnu-gcc"})
     assert run(*emulator(), program, "--cap-threads", 3).stdout == expected.read_text()
 
