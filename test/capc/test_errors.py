@@ -153,7 +153,8 @@ def test_errors_of_the_c_compiler_name_the_line(tmp_path, compiler, line, text):
 @pytest.mark.parametrize("compiler", ["gcc", pytest.param("clang", marks=needs_program("clang"))])
 def test_a_macro_in_a_loop_cannot_take_a_global_for_a_local(tmp_path, compiler):
     (tmp_path / "x.pc").write_text("int n;\n#define N n\n"
-                                   "void f(int n, int *y) { parallel for (int i = 0; i < 2; i++) out (int y[i]) { y[i] = N; } }\n")
+                                   "void f(int n, int *y) { parallel for (int i = 0; i < 2; i++) out (int y[i])"
+                                   " { y[i] = N; } }\n")
     assert "no clause of this" in run(CAPC, "-c", "x.pc", cwd=tmp_path, status=1, env={"CC": compiler}).stderr
 
 

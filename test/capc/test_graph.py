@@ -37,6 +37,25 @@ def test_one_operation_with_its_loop_and_choice():
     assert {("?", "yes"), ("?", "no"), ("no", "Times(3) Math[1]"), ("", "repeat")} <= arrows
 
 
+def test_a_team_shows_its_vote_and_its_sources():
+    frames, arrows = draw("--graph", PROGRAMS / "heat.pc")
+    assert frames[1].startswith("ordered team(Segment[*]) indexed") and frames[2].startswith("while any (")
+    assert ("CellsT", "Relax member") in arrows
+    assert any(tail.startswith("exchange from i - 1, end_cell(RIGHT), keep(LEFT) from i + 1") for tail, _ in arrows)
+
+
+def test_nothing_leaves_a_drop_and_a_split_shows_its_own_thread():
+    _, arrows = draw("--graph=Primes", PROGRAMS / "drop-and-on.pc")
+    assert {("yes", "drop"), ("NumberT", "next_number End[1]"), ("NumberT", "keep End[0]")} <= arrows
+    assert "drop" not in {tail for tail, _ in arrows}
+
+
+def test_a_loop_shows_its_clauses_and_the_file_its_shared_values():
+    frames, arrows = draw("--graph", PROGRAMS / "settings.pc")
+    assert sorted(frames) == ["main , line 13", "parallel for (long i = 0; i &#60; 10000; i++)", "shared"]
+    assert ("body Loop[*]", "reduce (+: long bins[0 : 5])") in arrows
+
+
 def test_an_unknown_operation_is_an_error():
     assert "did you mean 'TopT::Both'?" in run(CAPC, "--graph=TopT::Boht", PROGRAMS / "branches.pc", status=1).stderr
 

@@ -17,7 +17,8 @@ def translate(source):
 
 
 def preprocessed_words(text, folder):
-    done = run("cc", "-E", "-P", "-w", "-D_GNU_SOURCE", "-I", folder, *INCLUDES, "-x", "c", "-", input=text, status=None)
+    done = run("cc", "-E", "-P", "-w", "-D_GNU_SOURCE", "-I", folder, *INCLUDES, "-x", "c", "-", input=text,
+               status=None)
     return "".join(done.stdout.split()) if done.returncode == 0 else None
 
 

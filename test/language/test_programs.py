@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support import CAPC, MAPS, compile_program, needs_program, plain_build_only, run
+from support import C23_CC, CAPC, MAPS, compile_program, needs_c23, needs_program, plain_build_only, run
 
 FOLDER = Path(__file__).parent
 PROGRAMS = sorted(path.stem for path in (FOLDER / "run").glob("*.out"))
@@ -36,8 +36,18 @@ def test_clang_builds_it_without_a_warning(tmp_path, name):
     assert run(tmp_path / name).stdout == (FOLDER / "run" / f"{name}.out").read_text()
 
 
+@plain_build_only
+@needs_c23
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_it_is_c23_too(tmp_path, name):
+    built = run(CAPC, "-O1", "-Wall", "-Wextra", *sources_of(name), "-o", tmp_path / name, env={"CC": C23_CC})
+    assert built.stderr == ""
+    assert run(tmp_path / name).stdout == (FOLDER / "run" / f"{name}.out").read_text()
+
+
 @pytest.mark.parametrize("compiler", ["gcc", pytest.param("clang", marks=needs_program("clang"))])
-@pytest.mark.parametrize("name", ["farm", "branches", "flow", "hierarchy", "shorthand"])
+@pytest.mark.parametrize("name",
+                         ["farm", "branches", "flow", "hierarchy", "shorthand", "inline", "loops", "heat", "cancel"])
 def test_generated_code_draws_no_picky_warning(compiler, name):
     assert run(CAPC, "-fsyntax-only", *STRICT, *PICKY, *sources_of(name), env={"CC": compiler}).stderr == ""
 
