@@ -25,8 +25,16 @@ subdir('driver')
 configure_file(output: 'runtime-headers.txt', capture: true,
   command: ['echo', meson.project_source_root() / 'libcap' / 'include'])
 
-capc = executable('capc', driver_sources, dependencies: translator, install: true)
+driver = static_library('driver', driver_sources, dependencies: translator)
+capc = executable('capc', 'driver/main.c', link_with: driver, dependencies: translator, install: true)
 meson.override_find_program('capc', capc)
+
+parts += {'cap-lsp': {'packages': {'libjansson-dev': jansson}}}
+if jansson.found()
+  executable('cap-lsp', 'lsp/main.c', 'lsp/protocol.c', 'lsp/places.c', 'lsp/documents.c', 'lsp/messages.c',
+    'lsp/compiler.c', 'lsp/symbols.c', 'lsp/built_ins.c', 'lsp/features.c', 'lsp/outline.c',
+    link_with: driver, dependencies: [translator, jansson], install: true)
+endif
 
 # executable('x', capc_translate.process('x.pc'), dependencies: caprt). Folders of .ph headers go in extra_args.
 capc_translate = generator(capc, output: '@PLAINNAME@.c', depfile: '@PLAINNAME@.d',

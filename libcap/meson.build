@@ -9,12 +9,14 @@ if get_option('debug') or get_option('b_sanitize') != 'none'
   add_project_arguments('-DCHECK_INVARIANTS=1', language: 'c')
 endif
 
-# Beside those that hot_path.c includes.
+# The files that include tokens/checks.h.
+token_sources = files('hot_path.c', 'program/fingerprint.c', 'tokens/array.c', 'wire/token_codec.c')
+
+# Beside those, and those that hot_path.c includes.
 runtime_sources = files(
-  'hot_path.c', 'support.c', 'base/os_thread.c',
-  'tokens/array.c', 'tokens/block.c',
-  'program/fingerprint.c', 'program/link.c', 'program/registry.c',
-  'wire/token_codec.c',
+  'support.c', 'base/os_thread.c',
+  'tokens/block.c',
+  'program/link.c', 'program/registry.c',
   'messages/array_cache.c', 'messages/messages.c', 'messages/request.c',
   'schedule/failure.c', 'schedule/saving.c',
   'constructs/apart.c', 'constructs/dealer.c', 'constructs/deep_call.c', 'constructs/every_thread.c',
@@ -35,6 +37,8 @@ subdir('process')
 subdir('launch')
 subdir('record')
 subdir('report')
+other_sources = runtime_sources
+runtime_sources += token_sources
 
 # The runtime with its inner symbols in reach, for the unit tests.
 runtime_objects = static_library('caprt-objects', runtime_sources, c_args: '-fno-lto',
@@ -55,6 +59,18 @@ if get_option('b_sanitize') == 'none' and cc.has_argument('-fsanitize=thread')
     include_directories: runtime_include, dependencies: runtime_dependencies,
     gnu_symbol_visibility: 'hidden', pic: true)
   custom_target(input: tsan_objects, output: 'libcaprt-tsan.a', command: seal,
+    install: true, install_dir: get_option('libdir'))
+endif
+
+# `capc -fsanitize=cap` links this.
+if get_option('b_sanitize') == 'none' and cc.has_argument('-fsanitize=address')
+  checked_sources = token_sources + files('checks/arrays.c', 'checks/loops.c', 'checks/reports.c', 'checks/tokens.c')
+  checked_objects = static_library('caprt-checked-objects', checked_sources,
+    objects: runtime_objects.extract_objects(other_sources),
+    c_args: ['-DCHECKING=1', '-O1', '-fno-omit-frame-pointer', '-fno-builtin-memcpy', '-fno-lto'],
+    include_directories: runtime_include, dependencies: runtime_dependencies,
+    gnu_symbol_visibility: 'hidden', pic: true)
+  custom_target(input: checked_objects, output: 'libcaprt-checked.a', command: seal,
     install: true, install_dir: get_option('libdir'))
 endif
 

@@ -33,6 +33,14 @@ int line_start(const struct lexeme *lexeme)
     return newline ? (int)(newline + 1 - text) : 0;
 }
 
+int last_line_of(const struct lexeme *lexeme)
+{
+    int line = lexeme->line;
+    for (int i = 0; i < lexeme->length; i++)
+        line += lexeme->source->text[lexeme->offset + i] == '\n';
+    return line;
+}
+
 bool is_opener(const struct lexeme *lexeme)
 {
     return *lexeme->text == '(' || *lexeme->text == '[' || *lexeme->text == '{';

@@ -68,6 +68,7 @@ struct source {
     int guard_branch;            // the branch that an include guard makes, or 0
     bool is_once;                // it says #pragma once
     bool hides_brackets;         // conditionals or macros open or close brackets, so only the C compiler can count them
+    bool counts_byte_order_mark; // an editor's text has one, which is then a column
     bool is_being_emitted, is_surely_emitted;
     struct source *next;
 };
@@ -78,6 +79,7 @@ enum { LARGEST_SOURCE = 256 << 20 };
 struct source *source_from_text(struct arena *arena, const char *path, const char *bytes, size_t length);
 bool is_conditional(const struct lexeme *lexeme);
 int line_start(const struct lexeme *lexeme);
+int last_line_of(const struct lexeme *lexeme);
 
 static inline bool is(const struct lexeme *lexeme, const char *text)
 {

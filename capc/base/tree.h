@@ -124,7 +124,7 @@ struct loop {
 struct helper {
     struct lexeme *name, *arguments;
     struct function *function;
-    bool takes_index;
+    bool takes_index, only_reads;    // the latter: a split's input or a merge's part is const
     const struct declaration *index; // that parameter, unless it is among a `...`
 };
 

@@ -108,7 +108,7 @@ static struct source *load_header(struct unit *unit, struct span place, const ch
         error_at(unit, place, "headers are nested more than %d deep", NESTING_LIMIT);
         return NULL;
     }
-    struct source *header = load_source(&unit->arena, path);
+    struct source *header = (unit->load ? unit->load : load_source)(&unit->arena, path);
     if (!header)
         error_at(unit, place, "cannot read '%s': %s", path, strerror(errno));
     return header;

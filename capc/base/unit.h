@@ -17,9 +17,10 @@ void strings_add(struct strings *strings, struct arena *arena, const char *strin
 
 struct unit {
     struct arena arena;
-    struct strings quote_folders, include_folders; // -iquote; -I and the like
-    struct source *source;                         // the .pc file; its headers follow by `next`
-    struct table headers;                          // by real path
+    struct strings quote_folders, include_folders;            // -iquote; -I and the like
+    struct source *source;                                    // the .pc file; its headers follow by `next`
+    struct table headers;                                     // by real path
+    struct source *(*load)(struct arena *, const char *path); // for headers; NULL reads the file
     int include_depth;
     bool is_incomplete; // a file could not be read through, so its names cannot be resolved
 

@@ -64,12 +64,17 @@ static const char *definition_keywords(const struct process *owner)
     return owner->members ? "operation" : "leaf operation";
 }
 
+static bool is_in_header(const struct lexeme *name)
+{
+    return has_extension(name->source->path, ".ph");
+}
+
 // Those of a .ph header may be defined in any file, which only the linker can tell.
 static void check_operation_is_defined(struct unit *unit, const struct operation *operation)
 {
     const struct process *owner = operation->owner, *first = table_get(&unit->processes, owner->name->text);
     struct lexeme *name = operation->signature.name;
-    if (operation->definition || unit->has_broken_definition || name->source != unit->source || first->alternative ||
+    if (operation->definition || unit->has_broken_definition || is_in_header(name) || first->alternative ||
         table_get(&owner->operations_by_name, name->text) != operation)
         return;
     (operation->first_use ? error_at : warning_at)(unit, only(name), "operation '%s::%s' is declared but never defined",
@@ -100,7 +105,7 @@ static void check_hooks(struct unit *unit, const struct process *process)
 // Every file that includes a header would define them again.
 static void check_header_only_declares(struct unit *unit, const struct process *process)
 {
-    if (process->name->source == unit->source && !has_extension(unit->source->path, ".ph"))
+    if (!is_in_header(process->name))
         return;
     for (const struct operation *operation = process->operations; operation; operation = operation->next) {
         if (!operation->brace)
@@ -137,6 +142,7 @@ void reject_schedule_on_real_thread(struct unit *unit, struct lexeme *keyword)
 {
     error_at(unit, only(keyword), "'%s' is a real thread, so it cannot have a parallel operation", keyword[1].text);
     hint(unit, "write 'leaf operation' with a body in C, or give '%s' subprocesses", keyword[1].text);
+    fix(unit, (struct span){keyword, keyword}, "leaf ");
 }
 
 static bool check_kind_fits_thread(struct unit *unit, const struct item *item)

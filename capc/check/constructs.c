@@ -43,6 +43,7 @@ static void check_result(struct unit *unit, struct result result, token_type inp
         check_initialisers(unit, table_get(&unit->tokens, type), members);
     if (!result.name && types_differ(type, VOID_TYPE)) {
         error_at(unit, only(result.type), "the result needs a name: write '%s Result'", type);
+        fix(unit, only(result.type), "%s Result", type);
     } else if (!result.name || is_empty(members)) {
         return;
     } else if (is_void(type)) {

@@ -165,6 +165,9 @@ static void check_member_is_no_pointer(struct unit *unit, const struct token *to
     else
         hint(unit, "use an open array, which travels with the token: '%s %s[];'",
              same(type, "void") ? "unsigned char" : type, name);
+    if (!declarator->parameters && !declarator->bracket && declarator->star_count == 1 && !same(type, "void"))
+        fix(unit, declarator->text,
+            token_named_by(unit, member) && token_named_by(unit, member) != token ? "%s" : "%s[]", name);
 }
 
 static void check_member_is_plain(struct unit *unit, const struct token *token, const struct declaration *member,

@@ -102,9 +102,14 @@ static bool check_token_parameter(const struct role *role, int position, token_t
     if (!is_void(type) && types_differ(type, wanted))
         return reject(role, parameter->text, "it takes '%s', but %s is %s", written, what,
                       describe_type(role->unit, wanted));
+    if (position == !role->is_split)
+        role->helper->only_reads = has_word(parameter->specifiers, "const");
     bool only_reads = position == 0 ? role->reads_whole : role->reads_part;
-    if (only_reads && !is_void(type) && !has_word(parameter->specifiers, "const"))
-        return reject(role, parameter->text, "'%s' must be const, since others may use that token too", written);
+    if (only_reads && !is_void(type) && !has_word(parameter->specifiers, "const")) {
+        reject(role, parameter->text, "'%s' must be const, since others may use that token too", written);
+        fix(role->unit, (struct span){parameter->text.first, parameter->text.first}, "const ");
+        return false;
+    }
     return true;
 }
 

@@ -10,9 +10,12 @@ static void check_index_fits_member(struct unit *unit, const struct hop *hop)
         hint(unit,
              is_real ? "write '%s[index]' for one of them, or '%s[*]' for whichever is free" : "write '%s[index]'",
              name, name);
+        if (is_real)
+            fix(unit, only(hop->name), "%s[*]", name);
     } else if (!hop->member->size && hop->index) {
         error_at(unit, group(hop->index), "'%s' is a single thread, so it takes no index", name);
         note_at(unit, only(hop->member->name), "remove the index, or declare an array here");
+        fix(unit, group(hop->index), "%s", "");
     } else if (hop->index && is_empty(inside(hop->index))) {
         error_at(unit, group(hop->index), "the index of '%s' is missing", name);
         hint(unit, "write '%s[index]', or '%s[*]' for whichever is free", name, name);
@@ -138,6 +141,7 @@ static void check_call_port(struct unit *unit, const struct call *call, bool is_
         note_at(unit, signature->text, "it is declared here");
     } else if (!is_input && !is_empty(given) && is(given.first, "&")) {
         error_at(unit, only(given.first), "'out' takes the variable itself: remove the '&'");
+        fix(unit, only(given.first), "%s", "");
     }
 }
 

@@ -178,7 +178,7 @@ static void scan_steps(struct walk *walk, const struct step *schedule)
             scan_expression(walk, en_route, step->loop->start);
             scan_expression(walk, start_at(walk, &step->number, 1, READ_EN_ROUTE), step->loop->test);
             scan_expression(walk, start_at(walk, &step->advance_number, 0, READ_EN_ROUTE), step->loop->advance);
-        } else if (step->kind == STEP_COLLECTIVE) {
+        } else if (step->collective) {
             scan_branches(walk, step->collective->sources, at_work, at_work);
             scan_helper(walk, at_work, &step->collective->combine, "a merge");
         }

@@ -135,6 +135,9 @@ static void declare_instances(struct unit *unit, struct instance *list)
 static void declare_shared(struct resolver *resolver, struct shared *list)
 {
     struct unit *unit = resolver->unit;
+    struct lexeme *type = list->declaration->type_name;
+    if (type && table_get(&unit->tokens, type->text))
+        resolve_token_type(resolver, type, false);
     for (struct shared *shared = list; shared; shared = shared->next) {
         struct lexeme *name = shared->declarator->name;
         struct shared *old = table_get(&unit->shared, name->text);
@@ -147,9 +150,6 @@ static void declare_shared(struct resolver *resolver, struct shared *list)
         if (!old || is_extern(old->storage))
             table_set(&unit->shared, &unit->arena, name->text, shared);
     }
-    struct lexeme *type = list->declaration->type_name;
-    if (type && table_get(&unit->tokens, type->text))
-        resolve_token_type(resolver, type, false);
 }
 
 // Operations

@@ -72,8 +72,7 @@ void add_pieces(struct strings *strings, struct arena *arena, const char *text, 
     } while (*text++);
 }
 
-// White space parts words, unless it stands in quotes or after a backslash.
-static void split_response(struct arena *arena, const char *text, struct strings *words)
+void split_words(struct arena *arena, const char *text, struct strings *words)
 {
     while (*(text += strspn(text, " \t\n\r\f\v"))) {
         struct text word = {0};
@@ -103,7 +102,7 @@ static void expand(struct arena *arena, const struct strings *words, struct stri
         if (++*files > MOST_RESPONSE_FILES)
             fail(STATUS_USAGE, "more than %d response files: does '%s' name itself?", MOST_RESPONSE_FILES,
                  words->items[i] + 1);
-        split_response(arena, contents, &inner);
+        split_words(arena, contents, &inner);
         expand(arena, &inner, expanded, files);
     }
 }

@@ -9,6 +9,8 @@ struct flag {
     struct strings words;     // as given
 };
 
+// White space parts words, unless it stands in quotes or after a backslash.
+void split_words(struct arena *arena, const char *text, struct strings *words);
 // Replaces each @FILE by the words in it. Returns whether there was one.
 bool expand_response_files(struct arena *arena, struct strings *words);
 const char *response_file_text(struct arena *arena, const char *const *words);

@@ -32,9 +32,23 @@ static void explain_instance(struct unit *unit, const struct instance *instance,
          instance->name->text);
 }
 
+static void explain_shared(struct unit *unit, const struct shared *shared, bool is_missing)
+{
+    struct lexeme *name = shared->declarator->name;
+    error_at(unit, only(name), "shared '%s' is %s", name->text,
+             is_missing ? "declared but never defined" : "defined in more than one file");
+    hint(unit, "exactly one .pc file declares it without 'extern', and a header declares it with");
+}
+
 static bool explain_in_unit(struct unit *unit, const char *symbol, bool is_missing)
 {
-    const char *instance_prefix = "cap_instance_";
+    const char *instance_prefix = "cap_instance_", *shared_prefix = "cap_shared_";
+    const struct shared *shared =
+        starts_with(symbol, shared_prefix) ? table_get(&unit->shared, symbol + strlen(shared_prefix)) : NULL;
+    if (shared) {
+        explain_shared(unit, shared, is_missing);
+        return true;
+    }
     if (starts_with(symbol, instance_prefix)) {
         const struct instance *instance = table_get(&unit->instances, symbol + strlen(instance_prefix));
         if (instance)
@@ -67,7 +81,7 @@ static void explain(struct options *options, const char *symbol, bool is_missing
     if (gap && starts_with(symbol, "cap_operation_"))
         fprintf(stderr, "capc: error: operation '%.*s::%s'", (int)(gap - name), name, gap + 2);
     else
-        fprintf(stderr, "capc: error: instance '%s'", name);
+        fprintf(stderr, "capc: error: %s '%s'", starts_with(symbol, "cap_shared_") ? "shared" : "instance", name);
     fputs(is_missing ? " is declared but never defined: link the file that defines it\n"
                      : " is defined in more than one file\n",
           stderr);
@@ -78,6 +92,8 @@ static const char *symbol_in(struct arena *arena, const char *text)
     const char *start = strstr(text, "cap_operation_");
     if (!start)
         start = strstr(text, "cap_instance_");
+    if (!start)
+        start = strstr(text, "cap_shared_");
     size_t length = 0;
     while (start && (isalnum((unsigned char)start[length]) || start[length] == '_'))
         length++;

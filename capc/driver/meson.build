@@ -1,4 +1,4 @@
-driver_sources = files('main.c', 'options.c', 'build.c', 'dependencies.c', 'flags.c', 'link_errors.c',
+driver_sources = files('options.c', 'build.c', 'dependencies.c', 'flags.c', 'link_errors.c',
   'old_outputs.c', 'search_path.c', 'toolchain.c', 'translation.c')
 
 # What a program needs beside the runtime, as flags: for capc's own link line, and for caprt.pc.

@@ -23,6 +23,7 @@ static const char help[] = "Usage: capc [OPTION]... FILE...\n"
                            "  -I FOLDER                  look in FOLDER for .ph and .h headers\n"
                            "  -MD, -MMD                  also write a makefile rule that lists the headers\n"
                            "  -MF FILE                   write that rule to FILE\n"
+                           "  -fsanitize=cap             check CAP's rules, and memory, while the program runs\n"
                            "  -fdiagnostics-color=WHEN   colour messages: auto, always or never\n"
                            "  --verbose                  print each command before running it\n"
                            "  --help                     print this help and exit\n"
@@ -161,6 +162,25 @@ static bool read_own_flag(struct options *options, const char *name)
     return true;
 }
 
+// Takes `cap` out of a list of sanitizers, which the C compiler would not know. Returns false if nothing is left.
+static bool read_sanitizers(struct options *options, struct flag *flag)
+{
+    bool turns_on = starts_with(flag->name, "-fsanitize=");
+    if (!turns_on && !starts_with(flag->name, "-fno-sanitize="))
+        return true;
+    struct strings names = {0};
+    struct text rest = {0};
+    add_pieces(&names, &options->arena, strchr(flag->name, '=') + 1, ",");
+    for (int i = 0; i < names.count; i++) {
+        if (is_among(names.items[i], turns_on ? "cap" : "cap all"))
+            options->sanitizes_cap = turns_on;
+        if (!same(names.items[i], "cap"))
+            text_format(&rest, "%s%s", rest.length ? "," : turns_on ? "-fsanitize=" : "-fno-sanitize=", names.items[i]);
+    }
+    flag->name = flag->words.items[0] = text_finish(&rest, &options->arena);
+    return *flag->name;
+}
+
 static void check_inputs(const struct options *options)
 {
     bool only_translates = options->mode >= MODE_EMIT_C;
@@ -197,7 +217,7 @@ static void read_flags(struct options *options, const char *const *words, struct
             **last =
                 (struct input){.path = flag.value, .language = language, .position = options->compiler_words.count};
             last = &(*last)->next;
-        } else if (read_own_flag(options, flag.name)) {
+        } else if (read_own_flag(options, flag.name) || !read_sanitizers(options, &flag)) {
             continue;
         } else if (same(flag.name, "-x")) {
             language = same(flag.value, "none") ? NULL : flag.value;
@@ -230,4 +250,7 @@ void read_options(struct options *options, int count, char **words)
             notice_preprocessor_flag(options, flag);
     }
     check_inputs(options);
+    if (options->sanitizes_cap && (options->makes_library || options->sanitizes_threads))
+        fail(STATUS_USAGE, "-fsanitize=cap does not go with %s",
+             options->makes_library ? "-shared: link the objects into the program itself" : "-fsanitize=thread");
 }

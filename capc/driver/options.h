@@ -45,7 +45,7 @@ struct options {
     struct dependency_options dependencies;
     struct strings prefix_maps; // OLD=NEW, for debugging information
     bool has_response_file, asks_compiler, names_library;
-    bool sets_optimisation, sanitizes_threads, makes_library, links_statically, omits_libraries;
+    bool sets_optimisation, sanitizes_threads, sanitizes_cap, makes_library, links_statically, omits_libraries;
     bool omits_line_directives; // -P
     bool is_verbose, in_colour, hides_warnings, fails_on_warnings, has_own_warning_choice;
 };

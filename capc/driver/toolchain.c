@@ -65,8 +65,12 @@ struct strings start_command(struct options *options)
         add_words(&command, &options->arena, DEFAULT_COMPILER);
     }
     add_words(&command, &options->arena, RUNTIME_FLAGS);
-    if (!options->sets_optimisation)
-        strings_add(&command, &options->arena, "-O2");
+    if (options->sanitizes_cap)
+        add_words(
+            &command, &options->arena,
+            "-Dcap_rt_checks -g -fsanitize=address,undefined -fno-sanitize-recover=undefined -fno-omit-frame-pointer");
+    if (!options->sets_optimisation) // the optimiser would merge or drop the very accesses that are to be checked
+        strings_add(&command, &options->arena, options->sanitizes_cap ? "-O0" : "-O2");
     return command;
 }
 
@@ -78,6 +82,8 @@ void add_runtime_library(struct options *options, const struct toolchain *toolch
         join_path(arena, toolchain->library_folder, options->makes_library ? "libcaprt.so" : "libcaprt.a");
     if (options->sanitizes_threads && !options->makes_library && is_file(checked))
         library = checked;
+    if (options->sanitizes_cap)
+        library = join_path(arena, toolchain->library_folder, "libcaprt-checked.a");
     if (!is_file(library))
         fail(STATUS_FAILURE, "the runtime library '%s' is missing", library);
     strings_add(command, arena, "-Xlinker"); // so that no -x applies to it

@@ -1,6 +1,8 @@
 // The constants for a schedule's constructs and collectives, and the functions that call their splits and merges.
 #include "emit/schedule.h"
 
+#include <string.h>
+
 // Splits and merges
 
 // The standard arguments are followed by the index and by those that the schedule gives.
@@ -10,10 +12,15 @@ static void emit_helper_call(const struct writer *writer, const struct step *ste
     struct arena *arena = writer->arena;
     struct span extra = inside(helper->arguments);
     const char *index = helper->takes_index ? arena_format(arena, "cap_in->cap_loop%d", step->loop->number) : NULL;
+    if (helper->only_reads)
+        emit_own_line(writer->emitter, "    cap_rt_guard(%s);",
+                      strstr(standard, "cap_part") ? "cap_part"
+                      : step->construct            ? "thisTokenP"
+                                                   : "cap_token");
     if (helper->index) {
         const char *type = spell_type(arena, helper->index->specifiers);
         emit_line_for(writer->emitter, helper->name, "    cap_rt_check_index(%s, %s, \"%s\", %s);", type, index,
-                      helper->name->text, helper == &step->construct->branches->split ? "0" : "");
+                      helper->name->text, strstr(standard, "&cap_made") ? "0" : "");
         index = arena_format(arena, "(%s)%s", type, index);
     }
     close_function(writer, helper->name,

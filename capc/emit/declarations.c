@@ -212,7 +212,7 @@ static void emit_real_thread(struct emitter *emitter, const struct process *proc
     const char *name = process->name->text;
     emit_structure(emitter, process->name, process->variables);
     for (const struct hook *hook = process->hooks; hook; hook = hook->next)
-        emit_line_for(emitter, hook->keyword, "cap_rt_declare_hook(%s, %s);", name, hook->keyword->text);
+        emit_own_line(emitter, "cap_rt_declare_hook(%s, %s)", name, hook->keyword->text);
     emit_line_for(emitter, process->name,
                   "cap_rt_table cap_rt_process cap_process_%s = {\"%s\", %d * sizeof(%s), __alignof__(%s), 0, 0", name,
                   name, process->variables != NULL, name, name);
@@ -279,6 +279,6 @@ void emit_instances(struct emitter *emitter, const struct instance *list)
             continue;
         }
         emit(emitter, " = {\"%s\", &cap_process_%s, 0, 0};", name, instance->type_name->text);
-        emit(emitter, " cap_rt_register(an_instance, cap_instance_%s)", name);
+        emit_own_line(emitter, "cap_rt_register(an_instance, cap_instance_%s)", name);
     }
 }

@@ -167,11 +167,3 @@ void copy_source(struct emitter *emitter, struct source *source, int from, int t
     text_add(emitter->output, source->text + from, (size_t)(to - from));
     count_lines_from(emitter, start);
 }
-
-int last_line_of(const struct lexeme *lexeme)
-{
-    int line = lexeme->line;
-    for (int i = 0; i < lexeme->length; i++)
-        line += lexeme->source->text[lexeme->offset + i] == '\n';
-    return line;
-}

@@ -30,7 +30,6 @@ void move_to(struct emitter *emitter, const struct lexeme *lexeme);
 void copy_source(struct emitter *emitter, struct source *source, int from, int to, int line);
 // What __LINE__ would be there.
 int presumed_line(const struct lexeme *lexeme);
-int last_line_of(const struct lexeme *lexeme);
 // As a C string literal.
 char *quote(struct arena *arena, const char *text);
 

@@ -245,6 +245,7 @@ static void emit_loop(struct emitter *emitter, const struct item *item, const st
     emit_values_type(emitter, loop);
     int count = emit_sections(emitter, item);
     emit_body(emitter, item, function);
+    emit_own_line(emitter, "cap_rt_wrap_body(%s, cap_loop%d)", function, number);
     bool shares_line = previous && previous->text.first->line == item->text.first->line;
     uint64_t digest = hash_span(hash_text(HASH_START, base_name(emitter->unit->source->path)),
                                 (struct span){item->text.first, loop->body});
@@ -255,7 +256,7 @@ static void emit_loop(struct emitter *emitter, const struct item *item, const st
                   loop->modifiers.ordered ? " | cap_rt_ordered" : "",
                   loop->modifiers.retry ? " | cap_rt_loop_retries" : "", number, number, count);
     emit(emitter, count ? "cap_sections%d" : "0", number);
-    emit(emitter, ", %s, 0};", function);
-    emit_line_for(emitter, item->text.first, "cap_rt_register(a_loop, cap_loop%d)", number);
+    emit(emitter, ", cap_rt_body(%s), 0};", function);
+    emit_own_line(emitter, "cap_rt_register(a_loop, cap_loop%d)", number);
     emit_presence(emitter, item);
 }

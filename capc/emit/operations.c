@@ -44,7 +44,7 @@ static void emit_operation_table(struct emitter *emitter, const struct item *ite
                   descriptor_of(emitter, port_type(signature->in)), descriptor_of(emitter, port_type(signature->out)));
     emit(emitter, signature->parameters ? "sizeof(cap_parameters_%s)," : "0,", symbol);
     emit_own_line(emitter, "    %s, 0};", rest);
-    emit_line_for(emitter, item->text.first, "cap_rt_register(an_operation, cap_operation_%s)", symbol);
+    emit_own_line(emitter, "cap_rt_register(an_operation, cap_operation_%s)", symbol);
     emit_presence(emitter, item);
 }
 
@@ -72,10 +72,11 @@ void emit_leaf(struct emitter *emitter, const struct item *item)
     emit_own_line(emitter, "static void cap_leaf_%s(cap_rt_leaf_parameters)\n{", symbol);
     if (signature->parameters)
         emit_own_line(emitter, "    const cap_parameters_%s *cap_all = cap_parameters;", symbol);
-    emit_own_line(emitter, "    cap_body_%s(cap_variables", symbol);
+    emit_own_line(emitter, "    %s(cap_body_%s(cap_variables", signature->in.is_const ? "cap_rt_with_const_input" : "",
+                  symbol);
     for (int position = 0; position < count_declarations(signature->parameters); position++)
         emit(emitter, ", cap_all->cap_%d", position);
-    emit(emitter, ", cap_input, cap_output);\n}");
+    emit(emitter, ", cap_input, cap_output));\n}");
     emit_operation_table(emitter, item, arena_format(&emitter->unit->arena, "0, cap_leaf_%s, 0, 0", symbol));
 
     emit_line_for(emitter, signature->name, "%s", "");

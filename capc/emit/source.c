@@ -216,7 +216,7 @@ void emit_unit(struct unit *unit, const struct emit_options *options, struct tex
     for (int number = 0; number < unit->loop_count; number++)
         emit_own_line(&emitter, "static cap_rt_unused cap_rt_loop cap_loop%d;", number);
     if (unit->processes.count)
-        emit_line_for(&emitter, unit->source->lexemes.first, "cap_rt_register_file");
+        emit_own_line(&emitter, "cap_rt_register_file(%s)", quote(&unit->arena, unit->source->path));
     note_first_directives(unit);
     emit_file(&emitter, unit->source);
     emit_watched_globals(&emitter);

@@ -44,12 +44,13 @@ static struct lexeme *read_tag(struct declaration *declaration, struct lexeme *a
 {
     struct lexeme *end = declaration->text.end;
     declaration->type_name = NULL;
+    bool is_enum = is(at, "enum");
     declaration->tag_keyword = at++;
     while (at < end && after_attribute(at))
         at = after_attribute(at);
     if (at < end && is_word(at))
         declaration->type_name = at++;
-    if (is(declaration->tag_keyword, "enum") && is(at, ":") && is_word(at + 1)) { // C23's underlying type
+    if (is_enum && at < end && is(at, ":") && is_word(at + 1)) { // C23's underlying type
         struct lexeme *body = find_outside_brackets((struct span){at, end}, "{");
         at = body < end ? body : at;
     }

@@ -48,6 +48,8 @@ static void check_new(struct unit *unit, struct lexeme *word)
     if (token) {
         struct span arguments = is(word + 2, "(") ? inside(word + 2) : (struct span){0};
         error_at(unit, only(word), "C has no 'new': write '%s'", spell_cap_new(unit, token, arguments));
+        struct lexeme *end = is_bracketed ? word + 4 : is(word + 2, "(") ? after(word + 2) : word + 2;
+        fix(unit, (struct span){word, end}, "%s", spell_cap_new(unit, token, arguments));
     } else if (is_word(word + 1) && is(word - 1, "=")) {
         error_at(unit, only(word),
                  "C has no 'new': use cap_new for a token, cap_resize for its open arrays, and malloc for the rest");
@@ -62,6 +64,7 @@ static void check_delete(struct unit *unit, struct lexeme *word)
             end = after(end);
         error_at(unit, only(word), "C has no 'delete': write 'cap_delete(%s)'",
                  spell(&unit->arena, (struct span){word + 1, end}));
+        fix(unit, (struct span){word, end}, "cap_delete(%s)", spell(&unit->arena, (struct span){word + 1, end}));
     }
 }
 

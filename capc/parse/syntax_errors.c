@@ -128,10 +128,10 @@ static void hint_in_schedule(const struct fault *fault)
 {
     struct unit *unit = fault->unit;
     struct lexeme *found = fault->found, *parallel = parallel_keyword_near(fault);
+    if (hint_in_construct(fault))
+        return;
     if (is(found, "else"))
         hint(unit, "a choice between two schedules is 'ifelse (condition) (first) (second)'");
-    else if (hint_in_construct(fault))
-        return;
     else if (is(found, "{"))
         hint(unit, "in a schedule, parentheses group steps, not braces");
     else if (is(found - 1, ";") && !is(found, ")"))

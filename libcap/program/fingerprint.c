@@ -1,6 +1,7 @@
 // Tells one build of a program from another. It is FNV-1a, and guards against mistakes, not malice.
 
 #include "registry.h"
+#include "tokens/checks.h"
 
 #include <string.h>
 
@@ -74,6 +75,7 @@ uint64_t take_fingerprint(void)
     uint64_t print = 0xcbf29ce484222325;
     mix_number(&print, PROTOCOL_VERSION);
     mix_number(&print, sizeof(void *));
+    mix_number(&print, CHECKING);
     for (uint32_t i = 0; i < program.instance_count; i++) {
         mix_text(&print, program.instances[i]->name);
         mix_process(&print, program.instances[i]->type);

@@ -1,5 +1,6 @@
 #include "array.h"
 
+#include "checks.h"
 #include "token.h"
 
 #include <string.h>
@@ -16,6 +17,10 @@ static size_t bytes_for(size_t length, size_t element_size)
 static cap_rt_array with_room(size_t room, const cap_rt_element *element, bool zeroed)
 {
     size_t bytes = bytes_for(room, element->cap_size_), alignment = MAX(element->cap_alignment_, CACHE_LINE);
+    if (CHECKING) {
+        struct cap_rt_storage *noted = new_noted_storage(bytes, element, false);
+        return (cap_rt_array){noted->data, 0, room, noted};
+    }
     size_t size = alignment + bytes;
     const cap_rt_type *type = holds_arrays(element) ? element->cap_type_ : NULL;
     struct cap_rt_storage *storage = zeroed || type ? block_allocate_zeroed(size) : block_allocate(size);
@@ -31,9 +36,14 @@ void array_create(cap_rt_array *array, const cap_rt_element *element, size_t len
     array->cap_count_ = length;
 }
 
+static bool has_other_holders(const struct cap_rt_storage *storage)
+{
+    return storage && atomic_load_explicit(&storage->holders, memory_order_acquire) > 1;
+}
+
 bool array_is_shared(const cap_rt_array *array)
 {
-    return array->cap_storage_ && atomic_load_explicit(&array->cap_storage_->holders, memory_order_acquire) > 1;
+    return has_other_holders(array->cap_storage_) || (CHECKING && is_read_only(array->cap_storage_));
 }
 
 // Storage that loses its last holder joins a list, so that a deep token is deleted without recursion.
@@ -41,7 +51,7 @@ static void let_go(cap_rt_array *array, const cap_rt_element *element, void *dea
 {
     (void)element;
     struct cap_rt_storage *storage = array->cap_storage_, **list = dead;
-    if (storage && (!array_is_shared(array) || atomic_fetch_sub(&storage->holders, 1) == 1)) {
+    if (storage && (!has_other_holders(storage) || atomic_fetch_sub(&storage->holders, 1) == 1)) {
         storage->next_dead = *list;
         *list = storage;
     }
@@ -60,7 +70,10 @@ void array_release(cap_rt_array *array)
         void (*on_free)(struct cap_rt_storage *) = atomic_load_explicit(&storage->on_free, memory_order_relaxed);
         if (UNLIKELY(on_free))
             on_free(storage);
-        block_free(storage, storage->block_size);
+        if (CHECKING)
+            free_noted_storage(storage);
+        else
+            block_free(storage, storage->block_size);
     }
 }
 
@@ -115,12 +128,16 @@ void cap_rt_resize_array(cap_rt_array *array, const cap_rt_element *element, siz
         cap_rt_array old = rehouse(array, element, length, true);
         array_release(&old);
     } else if (length > count) {
+        if (CHECKING)
+            note_length(array, length);
         memset(element_at(array, element, count), 0, (length - count) * element->cap_size_);
     } else {
         for (size_t i = length; holds_arrays(element) && i < count; i++)
             token_release_arrays(element->cap_type_, element_at(array, element, i));
     }
     array->cap_count_ = length;
+    if (CHECKING)
+        note_length(array, length);
 }
 
 void *cap_rt_append_to_array(cap_rt_array *array, size_t size, size_t alignment)
@@ -130,6 +147,8 @@ void *cap_rt_append_to_array(cap_rt_array *array, size_t size, size_t alignment)
         cap_rt_array old = rehouse(array, &element, array->cap_count_ + 1, false);
         array_release(&old);
     }
+    if (CHECKING)
+        note_length(array, array->cap_count_ + 1);
     return element_at(array, &element, array->cap_count_++);
 }
 
@@ -144,6 +163,8 @@ void cap_rt_extend_array(cap_rt_array *array, const cap_rt_element *element, con
     cap_rt_array grown = *array, old = {0};
     if (!can_hold(array, array->cap_count_ + length))
         old = rehouse(&grown, element, array->cap_count_ + length, false);
+    if (CHECKING)
+        note_length(&grown, grown.cap_count_ + length);
     copy_elements(element_at(&grown, element, grown.cap_count_), element, elements, length);
     grown.cap_count_ += length;
     *array = grown;
@@ -171,6 +192,10 @@ void cap_rt_move(cap_rt_array *to, cap_rt_array *from)
 
 void array_view(cap_rt_array *to, const cap_rt_array *from)
 {
+    if (CHECKING) {
+        *to = read_only_view(*from);
+        return;
+    }
     *to = from->cap_count_ ? *from : (cap_rt_array){0};
     to->cap_room_ = to->cap_count_;
     take_hold(to, NULL, NULL);

@@ -1,17 +1,20 @@
 #include "token.h"
 
 #include "array.h"
+#include "checks.h"
 
 #include <string.h>
 
 static size_t block_size_for(const cap_rt_type *type)
 {
-    return MAX(sizeof(struct token_header), type->alignment) + type->size;
+    return NOTE_ROOM + MAX(sizeof(struct token_header), type->alignment) + type->size;
 }
 
 static void *place_in(void *block, const cap_rt_type *type)
 {
-    char *token = (char *)block + sizeof(struct token_header);
+    char *token = (char *)block + NOTE_ROOM + sizeof(struct token_header);
+    if (CHECKING)
+        note_new_token(block, type);
     if (UNLIKELY(type->alignment > sizeof(struct token_header)))
         token += -(uintptr_t)token & (type->alignment - 1);
     ((struct token_header *)token)[-1] = (struct token_header){type, block};
@@ -112,6 +115,8 @@ void cap_delete(const void *token)
 {
     if (!token)
         return;
+    if (CHECKING)
+        note_deletion(token);
     struct token_header header = ((const struct token_header *)token)[-1];
     if (header.type->field_count)
         token_release_arrays(header.type, (void *)token);

@@ -1,6 +1,7 @@
 #include "token_codec.h"
 
 #include "tokens/array.h"
+#include "tokens/checks.h"
 #include "tokens/token.h"
 
 enum {
@@ -55,6 +56,38 @@ bool can_follow(const struct packing *packing, const cap_rt_element *element, ui
 
 static void carry_token(struct packing *packing, const cap_rt_type *type, void *token);
 
+static void carry_elements(struct packing *packing, cap_rt_array *array, const cap_rt_element *element)
+{
+    if (!holds_arrays(element)) {
+        carry(packing, array->cap_data_, array->cap_count_ * element->cap_size_);
+        return;
+    }
+    token_descend(element->cap_type_);
+    for (size_t i = 0; i < array->cap_count_; i++)
+        carry_token(packing, element->cap_type_, (char *)array->cap_data_ + i * element->cap_size_);
+    token_ascend();
+}
+
+// Under the checks a view arrives as a view. It travels in the head, so that it is whole when it is made read-only.
+static inline void carry_checked(struct packing *packing, cap_rt_array *array, const cap_rt_element *element,
+                                 size_t length)
+{
+    struct piece_list *bulk = packing->bulk;
+    bool fits = packing->in_head + length * element->cap_size_ < LONGEST_HEAD;
+    bool is_view = packing->out ? fits && is_read_only(array->cap_storage_) : get_below(packing->in, 2);
+    if (packing->out)
+        put_number(packing->out, is_view);
+    else
+        array_create(array, element, can_follow(packing, element, length) ? length : reject(packing->in));
+    packing->bulk = is_view ? NULL : bulk;
+    carry_elements(packing, array, element);
+    packing->bulk = bulk;
+    if (is_view && packing->in) {
+        cap_rt_array view = read_only_view(*array);
+        cap_rt_move(array, &view);
+    }
+}
+
 static void carry_array(cap_rt_array *array, const cap_rt_element *element, void *context)
 {
     struct packing *packing = context;
@@ -63,20 +96,16 @@ static void carry_array(cap_rt_array *array, const cap_rt_element *element, void
     if (packing->out)
         put_number(packing->out, length);
 
-    bool has_elements = true;
-    if (UNLIKELY(packing->offer && length > LARGEST_IN_HEAD / MAX(element->cap_size_, 1)))
+    bool has_elements = !CHECKING;
+    if (!has_elements)
+        carry_checked(packing, array, element, length);
+    else if (UNLIKELY(packing->offer && length > LARGEST_IN_HEAD / MAX(element->cap_size_, 1)))
         has_elements = packing->offer(packing, array, element, length);
     else if (packing->in)
         array_create(array, element, can_follow(packing, element, length) ? length : reject(packing->in));
 
-    if (has_elements && holds_arrays(element)) {
-        token_descend(element->cap_type_);
-        for (size_t i = 0; i < array->cap_count_; i++)
-            carry_token(packing, element->cap_type_, (char *)array->cap_data_ + i * element->cap_size_);
-        token_ascend();
-    } else if (has_elements) {
-        carry(packing, array->cap_data_, array->cap_count_ * element->cap_size_);
-    }
+    if (has_elements)
+        carry_elements(packing, array, element);
     packing->plain = (char *)(array + 1);
 }
 

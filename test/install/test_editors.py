@@ -10,9 +10,43 @@ pytestmark = plain_build_only
 HERE = Path(__file__).parent
 VIM = ["vim", "-N", "-u", "NONE", "-i", "NONE", "-n", "-es", "--cmd", f"set runtimepath^={ROOT}/editors/vim",
        "--cmd", "filetype plugin indent on", "--cmd", "syntax on"]
-# The examples use these words for nothing else.
-SOURCE_WORDS = (r">->|\b(?:token|process(?= )|subprocesses|variables|operations?|leaf|in|out|call|parallel|indexed|"
-                r"ordered|flow_control|ifelse|here|self|thisTokenP|cap_\w+)\b")
+# Each word to be marked stands between « and ».
+SAMPLE = """\
+«token» ItemT { int value; };
+static «shared» «min» double best = 1;
+«shared» ItemT *table;
+«process» WorkerT {
+«variables»:
+    int count;
+«on_start»: { «self»->count = «cap_index»(); }
+«operations»:
+    Square (int n) «in» const ItemT *item «out» ItemT *square;
+};
+«leaf» «operation» WorkerT::Square (int n) «in» ItemT *item «out» ItemT *square { square = item; }
+«process» FarmT {
+«subprocesses»:
+    WorkerT Worker[];
+«operations»:
+    Run
+    {
+        «retry» (2) «ordered» «team» (Worker[*]) «indexed» (int i = 0; i < 4; i++)
+        «parallel» (cut, add, «caller», void) (
+            while «any» («thisTokenP»->value) («exchange» ((«from» i - 1, cut, add)) «>->» «member».Square(1))
+            «>->» «allreduce» (cut, add, add));
+    }
+} Farm;
+«operation» FarmT::Filter
+{
+    «flow_control»(3) «parallel» while (next «on» Worker[0], add, «here», ItemT sum) (
+        «ifelse» (1) («drop») (Run))
+    «>->» «reduce» «indexed» (long k = 0; k < 9; k++) «parallel» (void, add, Main, void) (Run);
+}
+void use(int n, double *y)
+{
+    «call» Farm.Run «in» item «out» sum «every» (0.5) { «cap_cancel»(); }
+    «ordered» «parallel» for (int i = 0; i < n; i++) «in» (int n) «inout» (double y[i]) «reduce» (+: int total) { }
+}
+"""
 MAP_WORDS = r"\b(?:configuration|processes|threads|cpus)\b"
 PLAIN_C = """\
 int token, process, leaf, operation, ordered, here;
@@ -23,6 +57,8 @@ int call(int indexed)
     // leaf operation T::Run in A *a
     return parallel(indexed, token) + call(process) + *text;
 }
+int shared, member, team(int from, int on), retry(int caller, int drop);
+void exchange(int every, int all) { if (retry(every, all)) exchange(team(member, shared), reduce(all)); }
 """
 
 
@@ -43,21 +79,28 @@ each_editor = pytest.mark.parametrize("marked_words", [
 
 def words_of(file):
     for number, line in enumerate(file.read_text().splitlines(), 1):
-        for word in re.findall(MAP_WORDS if file.suffix == ".cnf" else SOURCE_WORDS, re.sub(r'".*?"|//.*', "", line)):
+        for word in re.findall(MAP_WORDS, re.sub(r'".*?"|//.*', "", line)):
             yield f"{file.name} {number} {word}"
 
 
 @each_editor
-def test_marks_the_words_of_every_example(marked_words):
-    files = sorted([*ROOT.glob("examples/*.pc"), *ROOT.glob("examples/*.cnf")])
-    marked = [entry for entry in marked_words(*files) if entry.split()[-1] not in ("if", "for", "while")]
-    assert marked and marked == [entry for file in files for entry in words_of(file)]
+def test_marks_each_word_where_it_is_a_keyword(marked_words, tmp_path):
+    (tmp_path / "x.pc").write_text(re.sub("[«»]", "", SAMPLE))
+    assert marked_words(tmp_path / "x.pc") == [f"x.pc {number} {word}" for number,
+                                               line in enumerate(SAMPLE.splitlines(), 1)
+                                               for word in re.findall("«(.*?)»", line)]
+
+
+@each_editor
+def test_marks_the_words_of_every_map(marked_words):
+    files = sorted(ROOT.glob("examples/*.cnf"))
+    assert files and marked_words(*files) == [entry for file in files for entry in words_of(file)]
 
 
 @each_editor
 def test_leaves_c_names_alone(marked_words, tmp_path):
     (tmp_path / "plain.pc").write_text(PLAIN_C + "token T {};\n")
-    assert marked_words(tmp_path / "plain.pc") == ["plain.pc 9 token"]
+    assert marked_words(tmp_path / "plain.pc") == ["plain.pc 11 token"]
 
 
 @needs_program("vim")

@@ -136,7 +136,7 @@ def test_shared_library_has_a_soname(staged):
 
 @pytest.mark.parametrize("name, flag", [("libcaprt.so", "--dynamic"), ("libcaprt.a", "--extern-only")])
 def test_library_exports_what_its_headers_declare_and_no_more(staged, name, flag):
-    headers = "".join(header.read_text() for header in staged.glob("include/cap/*.h"))
+    headers = "".join(header.read_text() for header in staged.glob("include/cap/*.h") if header.name != "checked.h")
     declared = set(re.findall(r"(?m)^cap_rt_public [^(;]*?\b(cap_\w+) *[(;]", headers))
     assert "cap_start" in declared
     assert exported(library(staged, name), flag) == declared | {"__lsan_default_options"}  # a weak one

@@ -20,7 +20,7 @@ cap_rt_public void cap_start(int *, char ***);
 /* Tokens */
 
 #define cap_new(T, ...) cap_rt_first(__VA_OPT__(cap_rt_new_with, ) cap_rt_new_zeroed, )(T, __VA_ARGS__)
-#define cap_copy(token) ((__typeof__((void)0, *(token)) *)cap_rt_copy_as(cap_rt_type_of(token), token))
+#define cap_copy(token) ((__typeof__((void)0, *(token)) *)cap_rt_made(cap_rt_copy_as(cap_rt_type_of(token), token)))
 cap_rt_public void cap_delete(const void *);
 
 /* Open arrays. Each `array` is the member itself. */
@@ -92,6 +92,10 @@ typedef struct {
 #define cap_rt_element_of(array) \
     (&(const cap_rt_element){sizeof *(array), __alignof__(*(array)), cap_rt_type_of(array)})
 
+/* checked.h redefines these two. */
+#define cap_rt_made(token) token
+#define cap_rt_touch(array) array
+
 #define cap_rt_first(first, ...) first
 #define cap_rt_paste(left, right) left##right
 #define cap_rt_join(left, right) cap_rt_paste(left, right)
@@ -107,12 +111,13 @@ typedef struct {
     cap_rt_assert(__builtin_types_compatible_p(__typeof__(*(to)), __typeof__(*(from))), \
                   "the two open arrays must have the same element type")
 #define cap_rt_view(array) (cap_rt_is_open(array), (const cap_rt_array *)(const void *)&(array))
-#define cap_rt_edit(array) (cap_rt_is_open(array), (cap_rt_array *)(void *)&(array))
+#define cap_rt_edit(array) (cap_rt_is_open(array), cap_rt_touch((cap_rt_array *)(void *)&(array)))
 
-#define cap_rt_new_zeroed(T, ...) ((T *)cap_rt_new(&cap_type_##T))
+#define cap_rt_new_zeroed(T, ...) ((T *)cap_rt_made(cap_rt_new(&cap_type_##T)))
 /* A token given as a member brings its arrays, which are copied. */
-#define cap_rt_new_with(T, ...) \
-    ((T *)cap_rt_settle(&cap_type_##T, __builtin_memcpy(cap_rt_allocate(&cap_type_##T), &(T){__VA_ARGS__}, sizeof(T))))
+#define cap_rt_new_with(T, ...)        \
+    ((T *)cap_rt_settle(&cap_type_##T, \
+                        __builtin_memcpy(cap_rt_made(cap_rt_allocate(&cap_type_##T)), &(T){__VA_ARGS__}, sizeof(T))))
 
 /* The element is evaluated first, because it may be read from the array that is about to move. */
 #define cap_rt_append_as(element, array, ...)                                                                         \
@@ -141,5 +146,9 @@ cap_rt_public void cap_rt_share_array(cap_rt_array *, const cap_rt_array *, size
 cap_rt_public void cap_rt_unshare_array(cap_rt_array *, const cap_rt_element *);
 cap_rt_public void *cap_rt_self(const char *);
 cap_rt_public void cap_rt_fail(const char *, int, const char *, ...) __attribute__((__format__(__printf__, 3, 4)));
+
+#if defined cap_rt_checks && !defined cap_rt_abi_h
+#include "checked.h"
+#endif
 
 #endif

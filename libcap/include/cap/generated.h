@@ -18,7 +18,11 @@
 
 #define cap_rt_is_integer(value) (__builtin_classify_type(value) <= 4)
 #define cap_rt_is_real(value) (__builtin_classify_type(value) == 8)
+#if __STDC_VERSION__ >= 202311L
+#define cap_rt_is_address(value) (__builtin_classify_type(value) == 5 && !cap_rt_is(value, __typeof__(nullptr)))
+#else
 #define cap_rt_is_address(value) (__builtin_classify_type(value) == 5)
+#endif
 #define cap_rt_is_array(value) (cap_rt_is_address(value) && !cap_rt_is(value, cap_rt_value_type(value)))
 #define cap_rt_is_pointer(value) (cap_rt_is_address(value) && !cap_rt_is_array(value))
 #define cap_rt_peel(value) (*__builtin_choose_expr(cap_rt_is_array(value), value, (char *)0))
@@ -46,8 +50,40 @@
 #define cap_rt_leave_header
 #endif
 
+/* What -fsanitize=cap adds to generated code */
+
+#ifdef cap_rt_checks
+#include "checked.h"
+#define cap_rt_at_return __attribute__((__cleanup__(cap_rt_main_returns)))
+cap_rt_inline void cap_rt_drop_guard(void **cap_guard)
+{
+    cap_rt_delete_at(*cap_guard, 0, 0);
+}
+#define cap_rt_guard(token)                                                                                    \
+    static _Atomic unsigned cap_calls;                                                                         \
+    __attribute__((__cleanup__(cap_rt_drop_guard))) void *cap_guard = cap_rt_copy_to_guard(token, &cap_calls); \
+    token = cap_guard ? cap_guard : token
+#define cap_rt_with_const_input(...) \
+    cap_rt_guard_input(cap_input);   \
+    __VA_ARGS__;                     \
+    cap_rt_release_input(cap_input, *cap_output)
+#define cap_rt_body(function) function##_checked
+#define cap_rt_wrap_body(function, loop)                                               \
+    static void function##_checked(cap_rt_loop_parameters)                             \
+    {                                                                                  \
+        cap_rt_check_body(&loop, function, cap_given, cap_first, cap_step, cap_turns); \
+    }
+#else
+#define cap_rt_at_return
+#define cap_rt_guard(token) (void)0
+#define cap_rt_with_const_input(...) __VA_ARGS__
+#define cap_rt_body(function) function
+#define cap_rt_wrap_body(function, loop)
+#endif
+
 /* A declaration, so that main may go on with its own. */
-#define cap_rt_start(count, vector) cap_rt_unused int cap_started = (cap_start(count, (char ***)(void *)(vector)), 0)
+#define cap_rt_start(count, vector) \
+    cap_rt_unused cap_rt_at_return int cap_started = (cap_start(count, (char ***)(void *)(vector)), 0)
 
 /* Tokens and threads */
 
@@ -65,14 +101,13 @@
 #undef cap_rt_type_of
 #define cap_rt_type_of(pointer) __extension__ _Generic(pointer, cap_rt_tokens default : (const cap_rt_type *)0)
 
-#define cap_rt_declare_hook(T, section) static void cap_hook_##T##__##section(void *)
-#define cap_rt_define_hook(T, section)                         \
+#define cap_rt_declare_hook(T, section)                        \
     static void cap_body_##T##__##section(T *);                \
     static void cap_hook_##T##__##section(void *cap_variables) \
     {                                                          \
         cap_body_##T##__##section(cap_variables);              \
-    }                                                          \
-    static void cap_body_##T##__##section(cap_rt_unused T *self)
+    }
+#define cap_rt_define_hook(T, section) static void cap_body_##T##__##section(cap_rt_unused T *self)
 #define cap_rt_array_field(T, name, type)                              \
     {                                                                  \
         __builtin_offsetof(T, name), 0,                                \
@@ -99,10 +134,10 @@
         cap_rt_register_as(cap_rt_abi_version, __FILE__, cap_rt_##kind, &object); \
     }
 
-#define cap_rt_register_file                                                \
-    __attribute__((__constructor__(101))) static void cap_file_hook(void)   \
-    {                                                                       \
-        cap_rt_register_as(cap_rt_abi_version, __FILE__, cap_rt_a_file, 0); \
+#define cap_rt_register_file(file)                                        \
+    __attribute__((__constructor__(101))) static void cap_file_hook(void) \
+    {                                                                     \
+        cap_rt_register_as(cap_rt_abi_version, file, cap_rt_a_file, 0);   \
     }
 
 /* Shared values. Each has a type whose size tells its kind, since a type may be declared again. */
@@ -142,15 +177,16 @@ enum { cap_rt_is_setting = 1, cap_rt_is_token, cap_rt_is_min, cap_rt_is_max };
 #define cap_publish(name, ...)                                                                                   \
     __extension__({                                                                                              \
         enum { cap_is_token = sizeof(cap_kind_##name) == cap_rt_is_token };                                      \
-        _Static_assert(!cap_is_token ||                                                                          \
-                           _Generic((__VA_ARGS__), void * : 1, int : 1, default                                  \
-                                    : cap_rt_is(cap_rt_target(__VA_ARGS__), __typeof__(cap_rt_target(name)))),   \
+        _Static_assert(!cap_is_token || !cap_rt_is_address((__VA_ARGS__)) || cap_rt_is((__VA_ARGS__), void *) || \
+                           cap_rt_is(cap_rt_target(__VA_ARGS__), __typeof__(cap_rt_target(name))),               \
                        "this is not the type of token that " #name " was declared with");                        \
         cap_rt_value_type(name) cap_value = (__VA_ARGS__);                                                       \
         cap_rt_publish(&cap_shared_##name, __builtin_choose_expr(cap_is_token, cap_value, &cap_value), __FILE__, \
                        __LINE__);                                                                                \
     })
-#define cap_rt_target(...) (*__builtin_choose_expr(cap_rt_is_address((__VA_ARGS__)), (__VA_ARGS__), (char *)0))
+#define cap_rt_target(...)                                                                                        \
+    (*__builtin_choose_expr(cap_rt_is_address((__VA_ARGS__)) && !cap_rt_is((__VA_ARGS__), void *), (__VA_ARGS__), \
+                            (char *)0))
 
 #define cap_rt_watch_global(name)                                                                      \
     static cap_rt_global cap_global_##name = {#name,                                                   \
