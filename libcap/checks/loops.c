@@ -23,12 +23,10 @@ struct copy {
     cap_rt_span span;
 };
 
-// A fault reads it in the middle of a copy.
-static THREAD_LOCAL volatile struct iteration {
+static THREAD_LOCAL struct iteration {
     const cap_rt_loop *loop;
     struct copy *copies;
     long long index;
-    const cap_rt_section *being_copied;
 } current;
 
 static struct place place_of(const cap_rt_loop *loop)
@@ -59,7 +57,7 @@ static struct stretch_of_bytes bytes_at(const cap_rt_loop_site *site, const cap_
     return (struct stretch_of_bytes){start, start + (uintptr_t)span.count * section->element_size};
 }
 
-static void check_moves_up(const cap_rt_loop_site *site, const cap_rt_section *section)
+static void check_section(const cap_rt_loop_site *site, const cap_rt_section *section)
 {
     cap_rt_span last = section->span(site->values, site->range.first);
     for (uint64_t turn = 0; turn < (section->varies ? site->range.count : 1); turn++) {
@@ -67,6 +65,10 @@ static void check_moves_up(const cap_rt_loop_site *site, const cap_rt_section *s
         if (span.count < 0 || span.first < last.first || span.first + span.count < last.first + last.count)
             slip(place_of(site->loop), "in iteration %lld the section of %s %s", index_of(site, turn), section->name,
                  span.count < 0 ? "has a negative length" : "moves down");
+        if (__asan_region_is_poisoned(section_element(section, site->values, span.first),
+                                      (size_t)span.count * section->element_size))
+            slip(place_of(site->loop), "in iteration %lld the section of %s lies outside its array",
+                 index_of(site, turn), section->name);
         last = span;
     }
 }
@@ -98,7 +100,7 @@ const cap_rt_loop_site *cap_rt_check_sections(const cap_rt_loop_site *site)
     const cap_rt_section *sections = site->loop->sections;
     int count = site->range.count ? site->loop->section_count : 0;
     for (int i = 0; i < count; i++)
-        check_moves_up(site, &sections[i]);
+        check_section(site, &sections[i]);
     for (int i = 0; i < count; i++)
         for (int k = 0; k < count && is_written(&sections[i]); k++)
             check_apart(site, &sections[i], &sections[k]);
@@ -140,10 +142,8 @@ static void copy_in(const cap_rt_section *section, struct copy *copy, const void
     map_room(copy, bytes);
     char *elements = copy->zone + GUARD_BYTES;
     __asan_unpoison_memory_region(elements, bytes);
-    current.being_copied = section;
     if (bytes)
         memcpy(elements, section_element(section, values, copy->span.first), bytes);
-    current.being_copied = NULL;
     for (size_t at = 0; at < bytes && is_filled(section); at += sizeof unwritten)
         memcpy(elements + at, &unwritten, sizeof unwritten);
     section_redirect(section, own_values, copy->span.first, elements);
@@ -180,7 +180,7 @@ void cap_rt_check_body(const cap_rt_loop *loop, cap_rt_loop_body *body, const vo
     void *own_values = memcpy(allocate_aligned(loop->values_alignment, loop->values_size), values, loop->values_size);
     struct copy *copies = allocate_zeroed((size_t)loop->section_count, sizeof *copies);
     for (uint64_t turn = 0; turn < count; turn++) {
-        current = (struct iteration){loop, copies, (long long)((uint64_t)first + turn * (uint64_t)step), NULL};
+        current = (struct iteration){loop, copies, (long long)((uint64_t)first + turn * (uint64_t)step)};
         for (int i = 0; i < loop->section_count; i++)
             if (loop->sections[i].varies || turn == 0)
                 copy_in(&loop->sections[i], &copies[i], values, own_values);
@@ -196,13 +196,8 @@ void cap_rt_check_body(const cap_rt_loop *loop, cap_rt_loop_body *body, const vo
     current = outer;
 }
 
-const char *describe_loop_fault(const char *address, struct place *place)
+const char *describe_loop_fault(const char *address)
 {
-    if (current.being_copied) {
-        *place = place_of(current.loop);
-        return format_text("in iteration %lld the section of %s lies outside its array", current.index,
-                           current.being_copied->name);
-    }
     for (int i = 0; current.loop && i < current.loop->section_count; i++) {
         const struct copy *copy = &current.copies[i];
         const cap_rt_section *section = &current.loop->sections[i];

@@ -44,11 +44,12 @@ extern THREAD_LOCAL struct ending {
 const char *describe_fate(const struct history *note);
 const char *describe_array_fault(const struct history *note, const char *address);
 // NULL if this thread is in no loop, or the address has nothing to do with it.
-const char *describe_loop_fault(const char *address, struct place *place);
+const char *describe_loop_fault(const char *address);
 
 void report(struct place place, const char *text);
 _Noreturn void slip(struct place place, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 // AddressSanitizer's own, which not every compiler has a header for.
+void *__asan_region_is_poisoned(void *start, size_t size);
 void __asan_poison_memory_region(const volatile void *start, size_t size);
 void __asan_unpoison_memory_region(const volatile void *start, size_t size);

@@ -94,7 +94,7 @@ static void explain_and_end(void)
     const char *mention = strstr(sanitizer_report, "address 0x");
     const char *address = mention ? (const char *)(uintptr_t)strtoull(mention + strlen("address "), NULL, 16) : NULL;
     struct place place = first_own_frame(sanitizer_report);
-    const char *cause = describe_loop_fault(address, &place);
+    const char *cause = describe_loop_fault(address);
     if (cause || (cause = describe_heap_fault(address)))
         report(place, cause);
     sanitizer_report = NULL;
