@@ -5,6 +5,9 @@ project('cap', 'c',
 
 cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', '-DPROJECT_VERSION="@0@"'.format(meson.project_version()), language: 'c')
+if get_option('fuzzers')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: ['c', 'cpp'])
+endif
 threads = dependency('threads')
 libm = cc.find_library('m')
 jansson = dependency('jansson', required: false)

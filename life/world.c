@@ -50,11 +50,11 @@ bool world_around(struct pattern *pattern, int64_t generations, struct world *wo
     return true;
 }
 
-// An exchange costs about as much time as 8 million cell updates. Borders d rows deep divide that by d, but have about
+// An exchange costs about as much time as 2 million cell updates. Borders d rows deep divide that by d, but have about
 // d rows computed twice in each generation, so the best depth is near the square root of their ratio.
 static int64_t best_depth(int64_t width, int64_t rows)
 {
-    enum { EXCHANGE_CELLS = 8 << 20, LEAST_FOR_CACHE = 32, DEEPEST = 256, NEGLIGIBLE_CELLS = 1 << 18 };
+    enum { EXCHANGE_CELLS = 2 << 20, LEAST_FOR_CACHE = 32, DEEPEST = 256, NEGLIGIBLE_CELLS = 1 << 18 };
     int64_t depth = least(greatest((int64_t)sqrt((double)EXCHANGE_CELLS / (double)width), LEAST_FOR_CACHE), DEEPEST);
     int64_t affordable = greatest(rows / 16, NEGLIGIBLE_CELLS / width); // in memory
     return greatest(least(least(depth, affordable), rows), 1);

@@ -34,3 +34,16 @@ foreach file : pytest_files
     args: has_pytest ? arguments : ['-c', 'print("1..0 # SKIP python3-pytest is not installed")'],
     env: test_environment, protocol: 'tap', suite: file.split('/')[0], timeout: 600)
 endforeach
+
+if get_option('fuzzers')
+  fuzzer_programs = []
+  foreach source, fuzzer : fuzzers
+    name = import('fs').stem(source)
+    program = executable(name, source, fuzzer.get('sources', []), include_directories: test_include,
+      dependencies: fuzzer['dependencies'], link_args: '-fsanitize=fuzzer')
+    fuzzer_programs += program
+    test(name, find_program('run-fuzzer'), args: [program, meson.project_source_root(), fuzzer.get('seeds', [])],
+      env: test_environment, suite: 'fuzz')
+  endforeach
+  alias_target('fuzzers', fuzzer_programs)
+endif

@@ -1,11 +1,4 @@
-// No source may crash or hang capc. With a configured build in build/, from the project's root:
-//
-//   ninja -C build capc/capc && mkdir -p build/corpus
-//   translator=$(ls capc/*.c | grep -vE '/(main|options|build|dependencies|link_errors|toolchain).c')
-//   flags='-g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -D_GNU_SOURCE -Icapc -Ibuild/capc'
-//   clang $flags test/capc/fuzz_translate.c $translator build/capc/{scan,parse}.c -o build/fuzz_translate
-//   cp test/capc/errors/*.pc test/language/run/*.pc build/corpus && cp test/capc/errors/common.ph build
-//   cd build && ./fuzz_translate -timeout=5 -max_total_time=30 corpus
+// No source may crash or hang capc.
 #include "base/diagnostics.h"
 #include "emit/graph.h"
 

@@ -1,9 +1,4 @@
-// Fuzzes what the cluster decodes itself: a link's framing, control frames and the handshake. From the project's root:
-//
-//     clang -g -O1 -D_GNU_SOURCE -fsanitize=fuzzer,address,undefined -Ilibcap -o fuzz_links test/cluster/fuzz_links.c
-//         libcap/support.c libcap/{transport/inbox,process/frame,transport/tcp/handshake}.c -lsodium
-//     ./fuzz_links -max_total_time=30
-//
+// Fuzzes what the cluster decodes itself: a link's framing, control frames and the handshake.
 // The input's first byte is the size of the reads in which the rest arrives.
 #include "process/frame.h"
 #include "transport/link.h"

@@ -12,4 +12,6 @@ if volumes.found()
   fuzzers += {'imaging/fuzz_volume.c': {'dependencies': volumes, 'seeds': ['test/haralick/released/scan.nii']}}
   pytest_files += ['imaging/test_volumes.py', 'imaging/test_sections.py', 'imaging/test_headers.py',
     'imaging/test_dicom.py']
+  fuzzers += {'imaging/fuzz_volume.c': {'dependencies': volumes,
+    'seeds': ['test/haralick/released/*.nii', 'docs/images/mandelbrot.jpg', 'docs/images/haralick.png']}}
 endif

@@ -1,10 +1,4 @@
-// Fuzzes the pattern readers, and checks that what they accept lands whole in a tile. From the project's root:
-//
-//     clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -D_GNU_SOURCE -Ilife -Icli
-//         -DKERNEL=kernel_portable -DVECTOR_WORDS=2 test/life/fuzz_pattern.c life/{read*,tile*}.c
-//         life/{pattern,source,spans,rule,world,fold,circuit,kernel}.c cli/{problem,progress}.c -lz -lm -o fuzz_pattern
-//     mkdir corpus && find /usr/share/golly/Patterns -type f -size -3 -exec cp {} corpus \;
-//     ./fuzz_pattern -max_total_time=30 corpus
+// Fuzzes the pattern readers, and checks that what they accept lands whole in a tile.
 #include "world.h"
 
 #include <stdio.h>
@@ -13,17 +7,6 @@
 #include <unistd.h>
 
 enum { MOST_BYTES = 1 << 20 };
-
-// The build above has the portable kernel only.
-void kernel_avx2(const struct circuit *circuit, const struct band *band)
-{
-    kernel_portable(circuit, band);
-}
-
-void kernel_avx512(const struct circuit *circuit, const struct band *band)
-{
-    kernel_portable(circuit, band);
-}
 
 static void check_loading(struct pattern *pattern)
 {

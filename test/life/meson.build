@@ -11,4 +11,4 @@ test('life/tiles', executable('test_tiles', 'test_tiles.c', include_directories:
 
 pytest_files += ['life/test_worlds.py', 'life/test_reading.py', 'life/test_writing.py', 'life/test_golly.py',
                  'life/test_surviving.py']
-fuzzers += {'life/fuzz_pattern.c': {'dependencies': life_plain, 'seeds': ['test/life/seeds/*']}}
+fuzzers += {'life/fuzz_pattern.c': {'dependencies': life_plain, 'seeds': ['test/life/seeds/*', 'test/released/life/*']}}

@@ -5,3 +5,5 @@ test('runtime/wire', executable('wire', 'wire.c', 'fuzz_wire.c', capc_translate.
 
 pytest_files += ['runtime/test_failures.py', 'runtime/test_memory.py', 'runtime/test_progress.py',
                  'runtime/test_random_schedules.py', 'runtime/test_seed.py']
+fuzzers += {'runtime/fuzz_wire.c': {'dependencies': runtime_internals,
+  'sources': capc_translate.process('wire_program.pc')}}

@@ -1,10 +1,5 @@
-// Feeds cap-slice the two kinds of text that it reads: a manifest, and a view, which is then cut. From the root:
-//
-//     S=examples/slice-server; clang -g -O1 -D_GNU_SOURCE -DPROJECT_VERSION='""' -fsanitize=fuzzer,address,undefined
-//       -fno-sanitize-recover=all -I$S -Icli test/slice/fuzz_inputs.c $S/view.c $S/cut/*.c
-//       $S/store/{layout,manifest,stripe}.c cli/*.c -ldeflate -lm -o fuzz && ./fuzz -max_total_time=30 SEEDS
-//
-// Good seeds are a store.txt, and a file with the view's fields in order, one to a line.
+// Feeds cap-slice the two kinds of text that it reads: a manifest, and a view, which is then cut.
+// A view has its fields in order, one to a line.
 #include "view.h"
 
 #include <stdio.h>
