@@ -36,7 +36,7 @@ struct thread {
 // Read afresh each time: a lost thread may come back in another process.
 static inline int process_of(uint32_t node)
 {
-    return __atomic_load_n(&layout.nodes[node].process, __ATOMIC_RELAXED);
+    return atomic_load_explicit(&layout.nodes[node].process, memory_order_relaxed);
 }
 
 void threads_open(void);

@@ -15,7 +15,7 @@ from textwrap import dedent
 
 from support import ROOT
 
-PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if page.is_file()]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCED = re.compile(r"^( *)(`{3,})([^`\n]*)\n(.*?)^\1\2 *$", re.MULTILINE | re.DOTALL)
 NUMBER = r"-?\d+(?:[.,]\d+)*(?:e[-+]?\d+)?"
 

@@ -13,6 +13,8 @@ from support import BUILD, ROOT, plain_build_only, run
 
 pytestmark = plain_build_only
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+# These have no commands to run here. test/install follows the recipes of install.md.
+ONLY_READ = {"CHANGELOG.md", "architecture.md", "inputs.md", "install.md", "performance.md"}
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +33,11 @@ def is_quotation(block):
 
 def has_main(block):
     return block.language == "c" and re.search(r"\bmain *\(.*\)\s*\{", block.text)
+
+
+def has_something_to_run(text):
+    return any(block.language == "sh" or (block.language == "c" and block.file_name and not is_quotation(block))
+               for block in blocks_of(text))
 
 
 def skip_unless_runnable(scripts, search_path):
@@ -53,6 +60,7 @@ def run_script(text, folder, search_path):
 def follow(name, text, folder, search_path):
     blocks = blocks_of(text)
     scripts = [block for block in blocks if block.language == "sh"]
+    assert has_something_to_run(text), f"{name}: nothing to run"
     skip_unless_runnable(scripts, search_path)
     printed = None
     for block in blocks:
@@ -75,7 +83,7 @@ def follow(name, text, folder, search_path):
                     run(folder / "unmentioned", cwd=folder)
 
 
-@each_page
+@pytest.mark.parametrize("page", [page for page in PAGES if page.name not in ONLY_READ], ids=lambda page: page.name)
 def test_commands_do_what_the_page_says(page, tmp_path, built_programs):
     folder = tmp_path / "reader"
     shutil.copytree(ROOT / "examples", folder / "examples")
@@ -88,6 +96,7 @@ def test_code_is_quoted_or_run(page):
         place = f"{page.name}:{block.line}"
         if is_quotation(block):
             assert is_quoted_from(block.text, (ROOT / block.file_name).read_text()), f"{place}: not in the file"
+        assert block.language != "sh" or page.name not in ONLY_READ, f"{place}: take the page out of ONLY_READ"
         assert block.file_name or not has_main(block), f"{place}: a whole program needs a file name, to be run"
         assert block.language not in ("bash", "shell"), f"{place}: use sh, which is run, or console, which is not"
 
@@ -111,7 +120,8 @@ def test_links_resolve(page):
     "```sh\necho 12 s\n```\n```output varies\n13 ms\n```",
     "```sh\necho a; echo b\n```\n```output\na\n```",
     "- item\n\n  ```sh\n  false\n  ```",
-], ids=["command", "pipe", "success", "number", "unit", "extra line", "indented"])
+    "```console\n$ true\n```",
+], ids=["command", "pipe", "success", "number", "unit", "extra line", "indented", "nothing"])
 def test_a_wrong_page_is_caught(page, tmp_path):
     (tmp_path / "reader").mkdir()
     with pytest.raises(AssertionError):

@@ -9,7 +9,6 @@ if volumes.found()
     executable('test_boxes', 'test_boxes.c', dependencies: [volumes, zlib], include_directories: test_include),
     protocol: 'tap', suite: 'imaging')
   executable('convert', 'convert.c', dependencies: volumes)
-  fuzzers += {'imaging/fuzz_volume.c': {'dependencies': volumes, 'seeds': ['test/haralick/released/scan.nii']}}
   pytest_files += ['imaging/test_volumes.py', 'imaging/test_sections.py', 'imaging/test_headers.py',
     'imaging/test_dicom.py']
   fuzzers += {'imaging/fuzz_volume.c': {'dependencies': volumes,

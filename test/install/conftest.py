@@ -65,11 +65,11 @@ def release(repository, bare_machine, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def prefix(release, bare_machine, tmp_path_factory):
-    """capc and libcap alone, with the MPI plug-in if MPI is here, built from the tarball and installed."""
+    """capc and libcap, with the MPI plug-in if MPI is here, built from the tarball with LTO, as packagers do."""
     folder = tmp_path_factory.mktemp("prefix")
     has_mpi = any(target.name == "libcaprt-openmpi.so" for target in installed_targets(BUILD))
     clean_run("meson", "setup", "build", f"--prefix={folder}", "--libdir=lib", "-Dauto_features=disabled",
-              *QUICK_BUILD, *(["-Dmpi=enabled"] if has_mpi else []), cwd=release, env=bare_machine)
+              "-Db_lto=true", *QUICK_BUILD, *(["-Dmpi=enabled"] if has_mpi else []), cwd=release, env=bare_machine)
     ninja_installed(release / "build")
     clean_run("meson", "install", "-C", release / "build", "--no-rebuild")
     return folder

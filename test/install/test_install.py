@@ -45,16 +45,31 @@ def test_tarball_installs_with_libuv_and_libsodium_alone_and_can_then_be_removed
         hidden.rename(release)
 
 
+def test_a_runtime_built_with_lto_leaves_its_inner_names_to_programs(prefix, tmp_path):
+    source = write_source(tmp_path)
+    source.write_text("int options;\nvoid die(void) {}\n" + source.read_text())
+    for flags in [], ["-flto"]:
+        clean_run(prefix / "bin" / "capc", *flags, source, "-o", tmp_path / "app")
+        assert_runs_in_two_processes(tmp_path / "app")
+
+
+def test_setup_ends_with_what_will_not_be_built_and_why(release, bare_machine, tmp_path):
+    printed = clean_run("meson", "setup", tmp_path, release, "-Dlife=disabled", env=bare_machine).stdout
+    summary = printed.partition("Will not be built")[2]
+    assert re.search(r"cap-slice *: install .*libmicrohttpd-dev", summary)
+    assert re.search(r"cap-life *: the option life is disabled", summary)
+
+
 @needs_program("mpirun")
 def test_mpi_plug_in_is_found_from_the_installation(prefix, tmp_path):
-    plug_ins = list(prefix.glob("lib*/**/libcaprt-mpi.so"))
+    plug_ins = list(prefix.glob("lib*/**/libcaprt-openmpi.so"))
     if not plug_ins:
         pytest.skip("the MPI plug-in is not built")
     assert_compiles_and_runs(prefix, tmp_path)
     done = clean_run("mpirun", "-n", "2", "env", "LD_DEBUG=files", "./app", "--cap-config", "two.cnf", cwd=tmp_path,
                      env=OPEN_MPI_ANYWHERE | {"HOME": tmp_path})
     assert done.stdout == "Worker[0] is in process A\nWorker[1] is in process B\n"
-    loaded = re.findall(r"calling init: (.*libcaprt-mpi.so)", done.stderr)
+    loaded = re.findall(r"calling init: (.*libcaprt-openmpi.so)", done.stderr)
     assert {Path(path).resolve() for path in loaded} == {plug_ins[0].resolve()}
 
 

@@ -75,3 +75,20 @@ def test_counts_cases(programs, last_lines, tmp_path):
         json.dumps({"name": "cap:suite / x", "result": result, "stdout": text}) + "\n" for result, text in programs))
     printed = run(ROOT / "scripts" / "count-tests", tmp_path, status=0 if " 0 failed" in last_lines[-1] else 1).stdout
     assert printed.splitlines()[-len(last_lines):] == last_lines
+
+
+def floors_verdict(folder, files):
+    for name, text in {f"{letter}/{letter}.h": "\n" * 9 for letter in "abcdefg"}.items() | files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    done = run(ROOT / "scripts" / "check-floors", folder, status=None)
+    assert bool(done.returncode) == bool(done.stdout), done.stderr
+    return done.stdout
+
+
+def test_floors_must_depend_one_way_and_stay_small(tmp_path):
+    chain = {"a/x.c": '#include "b/b.h"\n', "b/below/x.c": '#include "../../c/c.h"\n#include <stdio.h>\n'}
+    assert floors_verdict(tmp_path / "chain", chain) == ""
+    circle = floors_verdict(tmp_path / "circle", chain | {"c/x.c": '#include "a/a.h"\n'})
+    assert all(line in circle for line in ["a/x.c includes b/b.h", "b/below/x.c includes c/c.h", "c/x.c includes a/a.h"])
+    assert "d/ has 19 of 73 lines" in floors_verdict(tmp_path / "large", {"d/x.c": "\n" * 10})
