@@ -206,7 +206,7 @@ static void emit_header(struct emitter *emitter, const struct parallel_for *stat
 {
     const struct loop *loop = statement->loop;
     int number = statement->number;
-    bool has_literal = loop->stride.first + 1 == loop->stride.end && loop->stride.first->kind == LEXEME_NUMBER;
+    bool has_literal = loop->stride.end - loop->stride.first == 1 && loop->stride.first->kind == LEXEME_NUMBER;
     if (is_empty(loop->stride) && !loop->includes_bound)
         emit_line_for(emitter, loop->variable, "    cap_rt_each_below(cap_index%d)", number);
     else

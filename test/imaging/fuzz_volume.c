@@ -21,6 +21,12 @@ static void read_corner(struct volume *volume)
     volume_read_values(volume, &box, values, &problem);
 }
 
+// Teem loses an array of its own when it refuses a header.
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:airArrayNew\nleak:airArrayLenSet\n";
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     int file = memfd_create("input", 0);

@@ -62,14 +62,14 @@ def test_setup_ends_with_what_will_not_be_built_and_why(release, bare_machine, t
 
 @needs_program("mpirun")
 def test_mpi_plug_in_is_found_from_the_installation(prefix, tmp_path):
-    plug_ins = list(prefix.glob("lib*/**/libcaprt-openmpi.so"))
+    plug_ins = list(prefix.glob("lib*/**/libcaprt-mpi.so"))
     if not plug_ins:
         pytest.skip("the MPI plug-in is not built")
     assert_compiles_and_runs(prefix, tmp_path)
     done = clean_run("mpirun", "-n", "2", "env", "LD_DEBUG=files", "./app", "--cap-config", "two.cnf", cwd=tmp_path,
                      env=OPEN_MPI_ANYWHERE | {"HOME": tmp_path})
     assert done.stdout == "Worker[0] is in process A\nWorker[1] is in process B\n"
-    loaded = re.findall(r"calling init: (.*libcaprt-openmpi.so)", done.stderr)
+    loaded = re.findall(r"calling init: (.*libcaprt-mpi.so)", done.stderr)
     assert {Path(path).resolve() for path in loaded} == {plug_ins[0].resolve()}
 
 
