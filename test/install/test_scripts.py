@@ -90,5 +90,6 @@ def test_floors_must_depend_one_way_and_stay_small(tmp_path):
     chain = {"a/x.c": '#include "b/b.h"\n', "b/below/x.c": '#include "../../c/c.h"\n#include <stdio.h>\n'}
     assert floors_verdict(tmp_path / "chain", chain) == ""
     circle = floors_verdict(tmp_path / "circle", chain | {"c/x.c": '#include "a/a.h"\n'})
-    assert all(line in circle for line in ["a/x.c includes b/b.h", "b/below/x.c includes c/c.h", "c/x.c includes a/a.h"])
+    assert sorted(line.strip() for line in circle.splitlines()[1:]) == [
+        "a/x.c includes b/b.h", "b/below/x.c includes c/c.h", "c/x.c includes a/a.h"]
     assert "d/ has 19 of 73 lines" in floors_verdict(tmp_path / "large", {"d/x.c": "\n" * 10})
