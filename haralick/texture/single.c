@@ -102,7 +102,7 @@ static ALWAYS_INLINE void take_in(const struct line *line, const level_t *origin
     }
 }
 
-// Both return the change in the sum of weight * c (c - 1) / 2 over the cells.
+// Both return what is gained or lost in the sum of weight * c (c - 1) / 2 over the cells.
 static ALWAYS_INLINE uint32_t count_in(uint32_t *to, const uint32_t *from, pair_t pair)
 {
     uint32_t before = from[(uint16_t)pair];
@@ -112,7 +112,7 @@ static ALWAYS_INLINE uint32_t count_in(uint32_t *to, const uint32_t *from, pair_
 
 static ALWAYS_INLINE uint32_t count_out(uint32_t *to, const uint32_t *from, pair_t pair)
 {
-    return -(to[(uint16_t)pair] = from[(uint16_t)pair] - (pair >> 16));
+    return to[(uint16_t)pair] = from[(uint16_t)pair] - (pair >> 16);
 }
 
 static ALWAYS_INLINE void send(const struct sweep *sweep, int64_t window, int count, const packed_t *packed,
@@ -137,21 +137,21 @@ static ALWAYS_INLINE void slide(const struct line *line, int64_t first_window)
     const int span = (int)line->extent[0] - 1, windows = line->width - span;
     const int face = line->sweep->terms->squares ? line->face : 0;
     packed_t total = {0}, packed[BATCH];
-    uint32_t *counts = line->counts, *same = disguised(counts), matching = 0, matches[BATCH];
+    uint32_t *counts = line->counts, *same = disguised(counts), entered = 0, left = 0, matches[BATCH];
     const pair_t *pair = line->pairs, *end = pair;
     const int ahead = (span + 1) * face;
     for (int k = 0; k < ahead; k++)
-        matching += count_in(counts, same, pair[k]);
+        entered += count_in(counts, same, pair[k]);
     for (int x = 0; x < span; x++)
         total += line->faces[x];
     for (int x = 0; x < windows; x++) {
 #pragma GCC unroll 2
         for (; pair < end; pair++) {
-            matching += count_out(counts, same, *pair);
-            matching += count_in(counts, same, pair[ahead]);
+            left += count_out(counts, same, *pair);
+            entered += count_in(counts, same, pair[ahead]);
         }
         end += face;
-        matches[x % BATCH] = matching;
+        matches[x % BATCH] = entered - left;
         packed[x % BATCH] = total += line->faces[x + span];
         total -= line->faces[x];
         if (x % BATCH == BATCH - 1 || x == windows - 1)
