@@ -5,6 +5,7 @@ grammar = custom_target(input: 'parse/parse.y', output: ['parse.c', 'parse.h'],
 
 # The passes, from a source's text to diagnostics, C or DOT. They keep all their state in a `struct unit`.
 translator_library = static_library('translator', scanner, grammar,
+  '../libcap/map/nearest.c',
   'base/memory.c', 'base/names.c', 'base/files.c', 'base/source.c', 'base/unit.c', 'base/diagnostics.c',
   'scan/scanner.c', 'scan/directives.c', 'scan/brackets.c',
   'parse/find.c', 'parse/extents.c', 'parse/file_scope.c', 'parse/feed.c', 'parse/keywords.c', 'parse/shared.c',

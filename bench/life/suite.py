@@ -111,7 +111,7 @@ def loading(bench: Bench) -> None:
 @benchmark
 def schedules(bench: Bench) -> None:
     """What overlap and fast gain over simple, between two processes that talk by TCP."""
-    for side, generations in bench.size([(1024, 2000), (4096, 1000), (16384, 128)], quick=[(512, 50)]):
+    for side, generations in bench.size([(1024, 10000), (4096, 1000), (16384, 128)], quick=[(512, 50)]):
         populations: set[int] = set()
         arguments = [*soup(side), "--cap-processes", 2, "--cap-threads", 2, "--cap-transport", "tcp", "--schedule"]
         measures = {name: partial(life_rate, bench, side, generations, [*arguments, name], populations)

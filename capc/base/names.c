@@ -1,7 +1,8 @@
 // Tables of names, and the search for the name that a misspelt one was meant to be.
 #include "base/names.h"
 
-#include <ctype.h>
+#include "../../libcap/map/nearest.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -48,43 +49,15 @@ void table_set(struct table *table, struct arena *arena, const char *name, void 
     *entry = (struct entry){name, value};
 }
 
-static int least(int a, int b)
-{
-    return a < b ? a : b;
-}
-
-static bool alike(char a, char b)
-{
-    return tolower((unsigned char)a) == tolower((unsigned char)b);
-}
-
-// Counts insertions, deletions, changes and swaps of neighbours. Letter case is free.
-static int edit_distance(const char *a, int a_length, const char *b, int b_length)
-{
-    int cost[LONGEST_GUESSED_NAME + 1][LONGEST_GUESSED_NAME + 1];
-    for (int i = 0; i <= a_length; i++) {
-        for (int j = 0; j <= b_length; j++) {
-            if (i == 0 || j == 0) {
-                cost[i][j] = i + j;
-                continue;
-            }
-            int best = cost[i - 1][j - 1] + !alike(a[i - 1], b[j - 1]);
-            best = least(best, least(cost[i - 1][j], cost[i][j - 1]) + 1);
-            if (i > 1 && j > 1 && alike(a[i - 1], b[j - 2]) && alike(a[i - 2], b[j - 1]))
-                best = least(best, cost[i - 2][j - 2] + 1);
-            cost[i][j] = best;
-        }
-    }
-    return cost[a_length][b_length];
-}
-
 void guess_offer(struct guess *guess, const char *candidate)
 {
     int wrong_length = (int)strlen(guess->wrong), length = (int)strlen(candidate);
     int furthest = (wrong_length + 2) / 3;
     if (wrong_length > LONGEST_GUESSED_NAME || length > LONGEST_GUESSED_NAME || abs(length - wrong_length) > furthest)
         return;
-    int distance = edit_distance(guess->wrong, wrong_length, candidate, length);
+    struct nearest nearest = {.wanted = guess->wrong};
+    nearest_offer(&nearest, candidate);
+    int distance = (int)nearest.distance;
     if (distance > furthest || distance >= length)
         return;
     if (!guess->best || distance < guess->distance) {
