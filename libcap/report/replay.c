@@ -45,12 +45,12 @@ struct replay {
     const struct graph *graph;
     struct machine machine;
     struct progress *progress;
-    struct station *stations;
     struct host hosts[MOST_HOSTS];
     struct timer *timers; // a binary heap
     uint32_t timer_count, last_done;
     bool lacked_cpus;
     double now;
+    struct station stations[];
 };
 
 // Lines and timers
@@ -188,7 +188,7 @@ static void ask_for_cpu(struct replay *replay, uint32_t t, uint32_t released_by)
                   NO_TASK);
 }
 
-static struct station *station_of(const struct replay *replay, uint32_t t)
+static struct station *station_of(struct replay *replay, uint32_t t)
 {
     return replay->progress[t].station == NO_NODE ? NULL : &replay->stations[replay->progress[t].station];
 }
@@ -307,10 +307,9 @@ uint32_t replay_task_before(const struct replay *replay, uint32_t task)
 
 struct replay *replay_create(const struct graph *graph)
 {
-    struct replay *replay = allocate_zeroed(1, sizeof *replay);
+    struct replay *replay = allocate_zeroed(1, sizeof *replay + pool_station(MOST_POOLS, 0) * sizeof *replay->stations);
     replay->graph = graph;
     replay->progress = allocate_zeroed(graph->count, sizeof *replay->progress);
-    replay->stations = allocate_zeroed(pool_station(MOST_POOLS, 0), sizeof *replay->stations);
     replay->timers = allocate_zeroed(2 * (size_t)graph->count, sizeof *replay->timers);
     return replay;
 }
@@ -318,7 +317,6 @@ struct replay *replay_create(const struct graph *graph)
 void replay_free(struct replay *replay)
 {
     free(replay->progress);
-    free(replay->stations);
     free(replay->timers);
     free(replay);
 }

@@ -10,6 +10,8 @@ import pytest
 
 from support import compile_program, run
 
+HEEDING_CTRL_C = ["env", "--default-signal=INT"]  # even if the tests run in a shell's background
+
 
 @pytest.fixture(scope="session")
 def shapes(tmp_path_factory):
@@ -19,7 +21,7 @@ def shapes(tmp_path_factory):
 @pytest.fixture
 def traced(shapes, tmp_path):
     def tracing(*arguments, program=shapes, **options):
-        run(program, *arguments, "--cap-trace", "t.json", cwd=tmp_path, **options)
+        run(*HEEDING_CTRL_C, program, *arguments, "--cap-trace", "t.json", cwd=tmp_path, **options)
         assert os.listdir(tmp_path) == ["t.json"]
         return json.loads((tmp_path / "t.json").read_text())["traceEvents"]
     return tracing
@@ -28,7 +30,7 @@ def traced(shapes, tmp_path):
 @pytest.fixture
 def reported(shapes, tmp_path):
     def reporting(*arguments, prefix=(), program=shapes, **options):
-        run(*prefix, program, *arguments, "--cap-report", tmp_path / "r.html", **options)
+        run(*HEEDING_CTRL_C, *prefix, program, *arguments, "--cap-report", tmp_path / "r.html", **options)
         page = (tmp_path / "r.html").read_text()
         data = json.loads(re.search(r'id="data">(.*?)</script>', page, re.S)[1])
         data["bottleneck"] = html.unescape(re.search(r'id="bottleneck">(.*?)</p>', page)[1])
