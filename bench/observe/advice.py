@@ -14,6 +14,7 @@ CASES = [
     ("keep more of those under way", "jobs=20 defer=4000 window=1", "window=8"),
     ("try [*], or flow_control", "jobs=60 compute=200 heavy=10 period=2 in-turn=1", "in-turn=0"),
     ("try smaller parts", "jobs=4 compute=2000 heavy=37 period=4", "jobs=40 heavy=1"),
+    ("give the members equal shares", "team=1 jobs=2 rounds=20 compute=400 heavy=9 period=2", "compute=2000 heavy=1"),
     ("move work from it into a leaf", "jobs=40 merge=2000", "merge=0 compute=2000"),
     ("give it more threads", "jobs=30 wash=3000 sleep=2000", "washers=3"),
     ("move threads out of it", "jobs=40 compute=2000 in-turn=1 --cap-config=one-sided.cnf", "--cap-config=even.cnf"),
