@@ -1,9 +1,9 @@
 #include "process/interrupt.h"
 
 #include "base/os_thread.h"
+#include "map/options.h"
 #include "process/control.h"
 #include "process/exit_gate.h"
-#include "map/options.h"
 
 #include <errno.h>
 #include <stdatomic.h>
