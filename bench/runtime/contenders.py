@@ -8,6 +8,7 @@ from pathlib import Path
 from harness import Bench, Done, check, execute, first_cpus
 
 WORKERS = 2
+OPENMP_RUNTIMES = ("libgomp", "libomp")
 WORD = 2**64
 MULTIPLIER, INCREMENT = 6364136223846793005, 1442695040888963407
 
@@ -52,8 +53,9 @@ def peers(bench: Bench, forms: Mapping[str, tuple[str, str]]) -> dict[str, Conte
     env = {"OMP_PROC_BIND": "true", "STARPU_HOME": str(bench.scratch), "STARPU_SILENT": "1"}
     found = {}
     for name, (program, mode) in forms.items():
-        if bench.has(f"bench/runtime/{program}"):
-            found[name] = Contender([built(bench, program), mode], env)
+        path = f"bench/runtime-{program}" if program in OPENMP_RUNTIMES else f"bench/runtime/{program}"
+        if bench.has(path):
+            found[name] = Contender([bench.program(path), mode], env)
         else:
             bench.note(f"{name} is left out: its library was not found")
     return found

@@ -1,0 +1,1 @@
+"""The benchmarks of `parallel for` and `reduce`, and their peers."""
