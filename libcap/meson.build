@@ -10,26 +10,25 @@ if get_option('debug') or get_option('b_sanitize') != 'none'
 endif
 
 # The files that include tokens/checks.h.
-token_sources = files('hot_path.c', 'program/fingerprint.c', 'tokens/array.c', 'wire/token_codec.c')
+token_sources = files('hot_path.c', 'program/fingerprint.c', 'tokens/array.c')
 
 # Beside those, and those that hot_path.c includes.
 runtime_sources = files(
   'support.c', 'base/os_thread.c',
   'tokens/block.c',
   'program/link.c', 'program/registry.c',
-  'messages/array_cache.c', 'messages/messages.c', 'messages/request.c',
+  'messages/array_cache.c', 'messages/request.c',
   'schedule/failure.c', 'schedule/saving.c',
   'constructs/apart.c', 'constructs/dealer.c', 'constructs/deep_call.c', 'constructs/every_thread.c',
   'constructs/reach.c', 'constructs/reduce.c',
   'team/home.c', 'team/placement.c',
   'files/file_io.c',
-  'shipping/ledger.c', 'shipping/pack.c', 'shipping/shipping.c',
   'executor/carrier_set.c', 'executor/errand.c', 'executor/monitor.c', 'executor/seeded.c', 'executor/ticks.c',
   'calls/call_table.c',
   'shared/hints.c', 'shared/values.c',
   'loop/helpers.c', 'loop/loop.c', 'loop/sections.c', 'loop/short_loop.c', 'loop/stealing.c', 'loop/work.c',
   'survival/checkpoint_file.c', 'survival/checkpoints.c', 'survival/damage.c', 'survival/fates.c',
-  'survival/recovery.c', 'survival/simulation.c', 'survival/survivor.c',
+  'survival/recovery.c', 'survival/simulation.c', 'survival/survivor.c', 'survival/sweep.c',
   'entry/call.c', 'entry/loop_statement.c', 'entry/start.c', 'entry/waiting.c')
 subdir('map')
 subdir('transport')

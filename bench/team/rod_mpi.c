@@ -53,7 +53,8 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    int status = run_mode(argc, argv, (struct mode[]){{"exchange", exchange}, {"allreduce", allreduce}, {0}}, rank == 0);
+    int status =
+        run_mode(argc, argv, (struct mode[]){{"exchange", exchange}, {"allreduce", allreduce}, {0}}, rank == 0);
     MPI_Finalize();
     return status;
 }

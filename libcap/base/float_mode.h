@@ -16,6 +16,14 @@ static inline uint32_t float_mode_get(void)
     return (uint32_t)(x87 ^ X87_DEFAULT) << 16 | ((__builtin_ia32_stmxcsr() & SSE_CONTROLS) ^ SSE_DEFAULT);
 }
 
+// Whether what fesetround and feenableexcept set is as in that mode. This costs a tenth of float_mode_get.
+static inline int float_mode_rounds_as(uint32_t mode)
+{
+    uint16_t x87;
+    __asm__ volatile("fnstcw %0" : "=m"(x87));
+    return (x87 ^ X87_DEFAULT) == mode >> 16;
+}
+
 // An old exception's flag would trap as soon as its trap is enabled, so the flags are cleared.
 static inline void float_mode_set(uint32_t mode)
 {
@@ -54,7 +62,14 @@ static inline void float_mode_set(uint32_t mode)
 
 #endif
 
-// Reading is cheap, and writing stalls the processor.
+#if !defined(__x86_64__)
+static inline int float_mode_rounds_as(uint32_t mode)
+{
+    return float_mode_get() == mode;
+}
+#endif
+
+// Writing stalls the processor.
 static inline void float_mode_adopt(uint32_t mode)
 {
     if (__builtin_expect(float_mode_get() != mode, 0))

@@ -242,7 +242,7 @@ bool call_suffer(struct stamp *stamp, const char *cause)
     if (!call)
         return false;
     bool goes_on = !call->has_ended && !call->is_abandoned;
-    if (goes_on && (stamp->depth == 0 || call->failure.text || call->round == UINT16_MAX - 1)) {
+    if (goes_on && (stamp->depth == 0 || call->failure.text || call->round == MAX_ROUND - 1)) {
         stamp->depth = 0;
         call->is_abandoned = true;
         fail_for_loss(call, cause);

@@ -34,7 +34,10 @@ static enum run_state start_farm(struct run *run, struct reader *saved)
 // The parts that wait for their turn wait for one that is still in flight, whose return releases them.
 static HOT_LOOP enum run_state split_farm(struct run *run)
 {
-    return splitter_split(&as_farm(run)->splitter, run);
+    enum run_state state;
+    while ((state = splitter_split(&as_farm(run)->splitter, run)) == RUN_CAN_SPLIT && run_may_split_again(run))
+        continue;
+    return state;
 }
 
 static HOT_LOOP enum run_state take_farms_part(struct run *run, struct envelope *part)

@@ -6,7 +6,6 @@
 #include "dealer.h"
 #include "reach.h"
 #include "schedule/leaf.h"
-#include "sync.h"
 #include "window.h"
 
 enum { BATCH_NS = 50000 };         // long enough to hide the clock, and short enough for the thread's other work
@@ -214,7 +213,7 @@ static HOT_LOOP enum run_state run_batch(struct run *run)
     do
         leaving = start_part(range, may_run_in_place);
     while (range->done < end && LIKELY(range->part && !activity.failure && !run->has_failed) &&
-           LIKELY(call > PEEK(last_troubled_call) || !(call_has_failed(call) || is_abandoned(stamp_of(run->input)))));
+           (!may_be_troubled(call) || !(call_has_failed(call) || is_abandoned(stamp_of(run->input)))));
     run->has_failed |= !end_batch(range, range->done - first);
 
     if (leaving) {

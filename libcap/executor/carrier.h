@@ -38,6 +38,7 @@ struct carrier {
     _Alignas(CACHE_LINE) uint64_t function_start; // 0 unless this run of the function is timed
     long sleeps_before;                           // -1 unless this run is watched for blocking
     uint32_t until_watching;
+    uint64_t float_mode; // its OS thread's, or at first more than any
     bool is_searching;
     uint32_t yields_taken;
     uint64_t crowded_until;

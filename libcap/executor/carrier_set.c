@@ -130,7 +130,7 @@ static void count_out(struct carrier *carrier)
 static void add_carrier(void)
 {
     struct carrier *carrier = allocate_aligned(_Alignof(struct carrier), sizeof *carrier);
-    *carrier = (struct carrier){.until_watching = 1, .sleeps_before = -1};
+    *carrier = (struct carrier){.until_watching = 1, .float_mode = UINT64_MAX, .sleeps_before = -1};
     count_in(carrier);
     uint32_t size = PEEK(set.size);
     if (start_runtime_thread("cap carrier", carrier_main, carrier)) {

@@ -1,5 +1,6 @@
 // Learns how long each function takes and whether it blocks, and acts on that before the function runs again.
 
+#include "base/float_mode.h"
 #include "carrier_set.h"
 #include "schedule/surroundings.h"
 #include "transport/transport.h"
@@ -95,11 +96,38 @@ static OUT_OF_LINE void learn(struct carrier *self, struct function *function)
     }
 }
 
+// Reading the whole mode takes as long as a short function, so only timed runs pay for it, which first runs are, and
+// all runs of a function that has been caught changing it.
+static OUT_OF_LINE void notice_float_mode(struct carrier *self, struct function *function)
+{
+    uint32_t mode = float_mode_get();
+    if (mode != self->float_mode && !PEEK(function->sets_float_mode))
+        POKE(function->sets_float_mode, true);
+    self->float_mode = mode;
+}
+
+bool pace_has_time(void)
+{
+    return this_carrier && carrier_has_time();
+}
+
+void pace_adopt_float_mode(uint32_t mode)
+{
+    struct carrier *self = this_carrier;
+    if (LIKELY(self && self->float_mode == mode && float_mode_rounds_as(mode)))
+        return;
+    float_mode_adopt(mode);
+    if (self)
+        self->float_mode = mode;
+}
+
 void pace_end(struct function *function)
 {
     struct carrier *self = this_carrier;
     if (UNLIKELY(!self))
         return;
+    if (UNLIKELY(self->function_start || PEEK(function->sets_float_mode)))
+        notice_float_mode(self, function);
     if (UNLIKELY(self->function_start))
         learn(self, function);
     POKE(self->function, NULL);

@@ -71,6 +71,8 @@ static void thread_post(struct thread *thread, struct envelope *const *envelopes
     for (uint32_t i = 1; i < count; i++)
         envelopes[i]->next = envelopes[i - 1];
     _Atomic(struct envelope *) *lane = &thread->lanes[oldest->holder % LANES].newest;
+    if (oldest->kind == ENVELOPE_LETTER)
+        POKE(thread->lanes[oldest->holder % LANES].token, oldest->token);
     oldest->next = PEEK(*lane);
     while (!atomic_compare_exchange_weak(lane, &oldest->next, envelopes[count - 1]))
         continue;
@@ -91,7 +93,14 @@ static void take_mail(struct thread *thread)
     INVARIANT(!thread->inbox, "older mail is read first");
     struct envelope *first = NULL;
     for (struct lane *lane = thread->lanes; lane < thread->lanes + LANES; lane++) {
-        struct envelope *envelope = PEEK(lane->newest) ? atomic_exchange(&lane->newest, NULL) : NULL;
+        struct envelope *envelope = PEEK(lane->newest);
+        if (!envelope)
+            continue;
+        // These three lines are fetched together, rather than each when the one before has come.
+        __builtin_prefetch(envelope, 1);
+        __builtin_prefetch(envelope->frames, 1);
+        __builtin_prefetch(PEEK(lane->token), 1);
+        envelope = atomic_exchange(&lane->newest, NULL);
         for (struct envelope *older; envelope; envelope = older) {
             older = envelope->next;
             envelope->next = first;

@@ -14,6 +14,7 @@ enum { LANES = 4 };
 
 struct lane {
     _Alignas(CACHE_LINE) _Atomic(struct envelope *) newest; // linked to the older ones
+    _Atomic(const void *) token;                            // about that of the newest, only to be prefetched
 };
 
 struct thread {

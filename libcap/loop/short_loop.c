@@ -7,7 +7,11 @@
 #include "sync.h"
 
 enum {
-    SHORT_LOOP_NS = 40000,   // for each thread; a longer loop gains more by stealing than that costs
+    // For each thread. Up to the first, handing over counts, so the leader takes more. Up to the second, stealing
+    // costs more than it could gain. Up to the third it still costs something, so a loop that was even is cut evenly.
+    TINY_LOOP_NS = 2000,
+    SHORT_LOOP_NS = 10000,
+    MEDIUM_LOOP_NS = 250000,
     WORTH_A_HELPER_NS = 600, // of work for each thread
     HANDOVER_NS = 300,       // what a loop takes beside its iterations
     LARGEST_PARTIAL = 32,
@@ -62,9 +66,12 @@ static void run_slice(const struct loop_work *work, uint64_t first, uint64_t cou
         work->loop->body(work->values, index_at(work, first), work->range.step, count);
 }
 
-static void run_with_helpers(const struct loop_work *work, struct loop_threads threads, uint32_t helpers)
+static void run_with_helpers(const struct loop_work *work, struct loop_threads threads, uint32_t helpers, bool is_tiny)
 {
     _Atomic int *lead = &program.steps[work->step->number].lead;
+    // Loops over the same arrays are cut at the same places, where that can be, so the data stays in its caches.
+    if (!is_tiny)
+        POKE(*lead, 0);
     uint64_t count = work->range.count, equal = count / (helpers + 1);
     uint64_t each =
         MIN(MAX(equal - (uint64_t)((int64_t)equal * PEEK(*lead) / LEAD_UNIT / helpers), 1), count / helpers);
@@ -122,14 +129,19 @@ static void run_alone(const struct loop_work *work, struct loop_threads threads,
         run_slice(work, first, count - first);
 }
 
+static bool fits_a_desk(const struct loop_work *work)
+{
+    return !work->is_ordered && work->partial_size <= LARGEST_PARTIAL && work->loop->values_alignment <= 16 &&
+           work->loop->values_size <= sizeof((struct short_task *)0)->values;
+}
+
 void loop_run_whole(const struct loop_work *work, struct loop_threads threads)
 {
-    _Atomic float *cost = &program.steps[work->step->number].iteration_ns;
-    float expected_ns = PEEK(*cost) * (float)work->range.count;
-    const cap_rt_loop *loop = work->loop;
-    if (!(expected_ns > 0) || expected_ns > (float)SHORT_LOOP_NS * (float)threads.count || work->is_ordered ||
-        work->partial_size > LARGEST_PARTIAL || loop->values_size > sizeof((struct short_task *)0)->values ||
-        loop->values_alignment > 16) {
+    struct step *step = &program.steps[work->step->number];
+    float expected_ns = PEEK(step->iteration_ns) * (float)work->range.count,
+          each_ns = expected_ns / (float)threads.count;
+    bool is_cut_once = each_ns < SHORT_LOOP_NS || (each_ns < MEDIUM_LOOP_NS && PEEK(step->even_runs) > 0);
+    if (!(expected_ns > 0) || !is_cut_once || !fits_a_desk(work)) {
         run_by_stealing(work, (struct stretch){0, work->parts}, threads);
         return;
     }
@@ -137,11 +149,12 @@ void loop_run_whole(const struct loop_work *work, struct loop_threads threads)
     uint32_t helpers = wanted > 1 ? helpers_acquire((uint32_t)wanted - 1) : 0;
     uint64_t start = clock_ns();
     if (helpers)
-        run_with_helpers(work, threads, helpers);
+        run_with_helpers(work, threads, helpers, each_ns < TINY_LOOP_NS);
     else
         run_alone(work, threads, start);
     uint64_t elapsed = clock_ns() - start + 1;
     if (helpers)
         elapsed = (MAX(elapsed, 2 * HANDOVER_NS) - HANDOVER_NS) * (helpers + 1);
-    POKE(*cost, (float)elapsed / (float)work->range.count);
+    POKE(step->iteration_ns, (float)elapsed / (float)work->range.count);
+    POKE(step->even_runs, (float)elapsed > 1.3F * expected_ns ? 0 : MAX(PEEK(step->even_runs) - 1, 0));
 }

@@ -6,6 +6,9 @@
 // Iterations are taken in chunks of about this long: a thief cannot have what its victim has taken.
 enum { CHUNK_NS = 40000, SMALLEST_CHUNK_NS = 3000 };
 
+// A loop in which no thread did a tenth more than its share counts as even, for this many runs.
+enum { EVEN_RUNS = 64 };
+
 struct share {
     _Alignas(2 * CACHE_LINE) spinlock lock;
     _Atomic uint64_t next, end;
@@ -197,9 +200,15 @@ struct stolen_run loop_run_stealing(const struct loop_work *work, struct stretch
                                                         .any_thread = true,
                                                         .indices = leader->parts_run * work->part_length,
                                                         .cause = job.cause});
-    for (uint32_t i = 0; i < helpers; i++)
-        if (helper_collect(i))
+    uint64_t most_run = leader->parts_run;
+    for (uint32_t i = 0; i < helpers; i++) {
+        if (helper_collect(i)) {
+            most_run = MAX(most_run, job.shares[i + 1].parts_run);
             take_helpers_share(leader, &job.shares[i + 1]);
+        }
+    }
+    POKE(program.steps[work->step->number].even_runs,
+         helpers && most_run < count / job.count / 10 * 11 ? EVEN_RUNS : 0);
     if (helpers)
         helpers_release();
 

@@ -106,7 +106,13 @@ void message_broadcast(struct writer *head)
 
 bool message_receive(int from, const void *head, size_t head_size, uint64_t bulk_size, struct bulk **bulk)
 {
-    struct message message = {.from = from, .head = {head, (const unsigned char *)head + head_size, false}};
+    struct message message; // Clearing it as a whole takes as long as reading a small token.
+    message.from = from;
+    message.head = (struct reader){head, (const unsigned char *)head + head_size, false};
+    message.pieces = (struct piece_list){0};
+    message.landed = NULL;
+    message.cargo = NULL;
+    message.label = 0;
     message.packing = (struct packing){.in = &message.head,
                                        .bulk = &message.pieces,
                                        .bulk_size = bulk_size,

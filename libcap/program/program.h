@@ -19,6 +19,7 @@ struct function {
     bool has_no_thread;    // it runs wherever the work is, so cap_self is not for it
     _Atomic uint32_t cost; // how many nanoseconds it has lately taken in this process, 0 until it has run
     atomic_bool blocks;    // it has lately slept
+    atomic_bool sets_float_mode;
 };
 
 // A branch of a construct, or a source of a collective.
@@ -50,6 +51,7 @@ struct step {
     struct function *whole;        // stands for all that a range does, or is an allreduce's combine
     _Atomic(struct reach *) reach; // of a construct, once it has run (constructs/reach.h)
     _Atomic float iteration_ns;    // of a loop, lately, on one thread; 0 until it has run
+    _Atomic int even_runs;         // that it may still be cut evenly, before stealing looks at it again
     _Atomic int lead;              // of a short loop (loop/short_loop.c)
     // An ordinary global that the step reads there, and that the user process has changed.
     _Atomic(const cap_rt_global *) changed[READ_PLACES];

@@ -12,6 +12,8 @@
 // Its low bits are a slot in the table of calls; the rest counts calls, so later calls have greater numbers.
 typedef uint64_t call_id;
 
+enum { MAX_ROUND = (1 << 13) - 1 };
+
 // About a million nested operations.
 enum { MAX_FRAME_BYTES = 64 << 20 };
 
@@ -49,10 +51,10 @@ struct envelope {
     uint32_t size;       // of its block
     uint32_t float_mode; // the caller's
     uint8_t kind;
-    bool to_any : 1;
-    uint8_t depth : 7; // how many `retry` constructs it is inside
-    uint16_t round;    // how often its call had recovered from a loss when it was sent out
-    uint16_t peak_kib; // the largest that its token has been since its split
+    bool to_any;
+    uint16_t depth : 3;  // how many `retry` constructs it is inside
+    uint16_t round : 13; // how often its call had recovered from a loss when it was sent out
+    uint16_t peak_kib;   // the largest that its token has been since its split
     union {
         uint16_t lender; // with `to_any`, the process that it came from
         uint16_t losses; // in the copy that `retry` keeps
@@ -112,25 +114,28 @@ static inline struct envelope *envelope_new(size_t frame_bytes)
 // One of the same call and construct as `model`, from the same thread, with no token yet.
 static inline struct envelope *envelope_like(const struct envelope *model, size_t frame_bytes)
 {
-    struct envelope *envelope = envelope_new(frame_bytes);
-    envelope->step = model->step;
-    envelope->call = model->call;
-    envelope->holder = model->holder;
-    envelope->home = model->home;
-    envelope->run = model->run;
-    envelope->float_mode = model->float_mode;
-    envelope->depth = model->depth;
-    envelope->round = model->round;
+    size_t size = round_up(sizeof(struct envelope) + frame_bytes, CACHE_LINE);
+    struct envelope *envelope = block_allocate(size);
+    *envelope = (struct envelope){.step = model->step,
+                                  .call = model->call,
+                                  .holder = model->holder,
+                                  .home = model->home,
+                                  .run = model->run,
+                                  .size = (uint32_t)size,
+                                  .float_mode = model->float_mode,
+                                  .depth = model->depth,
+                                  .round = model->round};
     return envelope;
 }
 
 // Gives `to`, which has room, the top frame of `from` as its only one.
 static inline void copy_top_frame(struct envelope *to, struct envelope *from, uint32_t size)
 {
-    for (uint32_t i = 0; i < size / sizeof(struct frame); i++) // Mostly two or three, which is no job for memcpy.
-        memcpy(top_frame(to) + i, top_frame(from) + i, sizeof(struct frame));
-    top_frame(to)->resume = NULL;
-    top_frame(to)->below = 0;
+    struct frame *frame = top_frame(to);
+    const struct frame *model = top_frame(from);
+    *frame = (struct frame){.node = model->node};
+    for (uint32_t i = 1; i < size / sizeof *frame; i++) // Mostly one or two, which is no job for memcpy.
+        memcpy(frame + i, model + i, sizeof *frame);
 }
 
 // The same with a note, and with the model's top frame if that is asked for.

@@ -40,17 +40,32 @@ static inline struct stamp stamp_of(const struct envelope *envelope)
     return (struct stamp){envelope->call, envelope->round, envelope->depth};
 }
 
+// A call's number leaves 16 bits free for the first 17 billion calls.
+static inline uint64_t stamp_as_word(const struct envelope *envelope)
+{
+    return envelope->call << 16 | (uint64_t)envelope->round << 3 | envelope->depth;
+}
+
+static inline struct stamp stamp_in_word(uint64_t word)
+{
+    return (struct stamp){word >> 16, (uint16_t)word >> 3, word & 7};
+}
+
+static inline bool may_be_troubled(call_id call)
+{
+    return UNLIKELY(call <= atomic_load(&last_troubled_call));
+}
+
 static inline bool is_abandoned(struct stamp stamp)
 {
-    return UNLIKELY(stamp.call <= atomic_load(&last_troubled_call)) &&
+    return may_be_troubled(stamp.call) &&
            attempt_of(stamp.call, stamp.round) <
                atomic_load(&call_troubles[stamp.call % MAX_CALLS].abandoned_before[stamp.depth]);
 }
 
 static inline bool call_has_failed(call_id call)
 {
-    return UNLIKELY(call <= atomic_load(&last_troubled_call)) &&
-           atomic_load(&call_troubles[call % MAX_CALLS].cancelled) >= call;
+    return may_be_troubled(call) && atomic_load(&call_troubles[call % MAX_CALLS].cancelled) >= call;
 }
 
 // The round of the parts that a `retry` construct of that call sends out now.

@@ -24,6 +24,8 @@ static inline void function_begin(struct function *function, const struct envelo
     pace_begin(function);
     activity.function = function;
     activity.envelope = envelope;
+    if (UNLIKELY(layout.process_count > 1))
+        atomic_store_explicit(&activity.station->working_for, stamp_as_word(envelope), memory_order_release);
     if (UNLIKELY(observing))
         activity.start = observe_begin(activity.station->node, function);
 }
@@ -38,6 +40,8 @@ static inline bool function_end(void)
 {
     struct function *function = activity.function;
     activity.function = NULL;
+    if (UNLIKELY(layout.process_count > 1))
+        atomic_store_explicit(&activity.station->working_for, 0, memory_order_release);
     pace_end(function);
     if (LIKELY(!activity.failure))
         return true;

@@ -1,6 +1,5 @@
 #include "run.h"
 
-#include "base/float_mode.h"
 #include "map/options.h"
 #include "saving.h"
 
@@ -119,7 +118,13 @@ OUT_OF_LINE void run_start(struct station *station, struct envelope *input)
     const struct construct_kind *kind = construct_kinds[input->step->form];
     kind = input->kind == ENVELOPE_COMMISSION ? kind->guest : kind;
     struct run *run = memset(block_allocate(kind->size), 0, kind->size);
-    *run = (struct run){.kind = kind, .station = station, .input = input, .round = input->round, .depth = input->depth};
+    *run = (struct run){.construct = input->step->source.construct,
+                        .call = input->call,
+                        .kind = kind,
+                        .station = station,
+                        .input = input,
+                        .round = input->round,
+                        .depth = input->depth};
     run->number = enrol(station, run);
     if (kind->gets_letters)
         *find_guest(station, input) = run;
@@ -131,9 +136,11 @@ OUT_OF_LINE void run_start(struct station *station, struct envelope *input)
 void station_split(struct station *station)
 {
     struct run *run = station->first_ready;
-    float_mode_adopt(run->input->float_mode);
-    run->has_failed |= call_has_failed(run->input->call);
-    enum run_state state = is_abandoned(stamp_of(run->input)) ? RUN_DONE : run->kind->split(run);
+    pace_adopt_float_mode(run->input->float_mode);
+    bool is_troubled = may_be_troubled(run->call);
+    if (is_troubled && call_has_failed(run->call))
+        run->has_failed = true;
+    enum run_state state = is_troubled && is_abandoned(stamp_of(run->input)) ? RUN_DONE : run->kind->split(run);
 
     // Alone in the queue, it may as well stay there.
     if (state == RUN_CAN_SPLIT && !run->next_ready)
@@ -146,17 +153,18 @@ void station_split(struct station *station)
 void run_take(struct station *station, struct envelope *envelope)
 {
     struct run *run = find_run(station, envelope->run);
-    if (UNLIKELY(!run || run->input->call != envelope->call || envelope->kind == ENVELOPE_NOTICE)) {
+    if (UNLIKELY(!run || run->call != envelope->call || envelope->kind == ENVELOPE_NOTICE)) {
         if (envelope->kind != ENVELOPE_NOTICE)
             die(STATUS_FAILED, "a part came back to %s, where no construct waits for it",
                 layout.nodes[station->node].name);
-        if (!run || run->input->call != envelope->call || run->input->step->form != FORM_TEAM) {
+        if (!run || run->call != envelope->call || run->input->step->form != FORM_TEAM) {
             envelope_free(envelope);
             return;
         }
     }
-    run->has_failed |= envelope->kind == ENVELOPE_TOMBSTONE || call_has_failed(envelope->call) ||
-                       (envelope->kind == ENVELOPE_REPORT && note_of(envelope)->has_failed);
+    if (UNLIKELY(envelope->kind == ENVELOPE_TOMBSTONE || call_has_failed(envelope->call) ||
+                 (envelope->kind == ENVELOPE_REPORT && note_of(envelope)->has_failed)))
+        run->has_failed = true;
     settle(run, run->kind->take(run, envelope));
 }
 
@@ -164,7 +172,8 @@ void guest_take(struct station *station, struct envelope *envelope)
 {
     struct run *run = *find_guest(station, envelope);
     if (LIKELY(run)) {
-        run->has_failed |= call_has_failed(envelope->call);
+        if (call_has_failed(envelope->call))
+            run->has_failed = true;
         settle(run, run->kind->take(run, envelope));
     } else if (envelope->kind == ENVELOPE_TOKEN ||
                (envelope->kind == ENVELOPE_LETTER && note_of(envelope)->is_patient &&
@@ -183,7 +192,7 @@ static void for_each_run(struct station *station, enum run_state (*visit)(struct
     for (uint32_t number = 0; number < station->run_capacity; number++) {
         struct run *run = find_run(station, number);
         if (run) {
-            float_mode_adopt(run->input->float_mode);
+            pace_adopt_float_mode(run->input->float_mode);
             settle(run, visit(run));
         }
     }
@@ -210,7 +219,7 @@ void station_sweep(struct station *station)
 
 static enum run_state restart_run(struct run *run)
 {
-    call_id call = run->input->call;
+    call_id call = run->call;
     if (!run->tries || run->input->kind == ENVELOPE_COMMISSION || is_abandoned(stamp_of(run->input)) ||
         !is_abandoned((struct stamp){call, run->round, run->depth}) || run->round == resumed_round(call))
         return RUN_WAITS;
@@ -226,7 +235,7 @@ void station_restart(struct station *station)
 
 static enum run_state cancel_run(struct run *run)
 {
-    if (!run->kind->cancel || !call_has_failed(run->input->call) || is_abandoned(stamp_of(run->input)))
+    if (!run->kind->cancel || !call_has_failed(run->call) || is_abandoned(stamp_of(run->input)))
         return RUN_WAITS;
     run->has_failed = true;
     return run->kind->cancel(run);
@@ -258,8 +267,7 @@ void run_request_tick(struct run *run)
 
 static enum run_state save_run(struct run *run)
 {
-    if (is_savable(run) && !run->has_failed && !call_has_failed(run->input->call) &&
-        take_wish_to_save(run->input->call))
+    if (is_savable(run) && !run->has_failed && !call_has_failed(run->call) && take_wish_to_save(run->call))
         run->kind->save(run);
     return RUN_WAITS;
 }
@@ -311,10 +319,10 @@ bool run_allow_retries(struct run *run, long long retries)
     if (run->depth < MAX_RETRY_DEPTH) {
         run->tries = (uint32_t)MIN(retries, UINT16_MAX - 1) + 1;
         run->depth++;
-        run->round = resumed_round(run->input->call);
+        run->round = resumed_round(run->call);
     }
     if (is_savable(run))
-        count_savable_run(run->input->call, 1);
+        count_savable_run(run->call, 1);
     return true;
 }
 

@@ -11,7 +11,9 @@ enum run_state { RUN_WAITS, RUN_CAN_SPLIT, RUN_DONE };
 struct run {
     const struct construct_kind *kind;
     struct station *station;
-    struct envelope *input; // at the construct's step, or the commission. It goes on with the result.
+    struct envelope *input;            // at the construct's step, or the commission. It goes on with the result.
+    const cap_rt_construct *construct; // these two: the input's, at hand
+    call_id call;
     void *result;
     struct run *next_ready, *next_guest;
     uint32_t number;
@@ -62,7 +64,16 @@ void station_list_envelopes(struct station *station, void (*see)(struct envelope
 
 static inline const cap_rt_construct *construct_of(const struct run *run)
 {
-    return run->input->step->source.construct;
+    return run->construct;
+}
+
+// Whether `split` may go on at once, which is cheaper than being called again.
+static inline bool run_may_split_again(const struct run *run)
+{
+    if (run->next_ready || may_be_troubled(run->call) || !pace_has_time())
+        return false;
+    pace_adopt_float_mode(run->input->float_mode);
+    return true;
 }
 
 // Evaluates the construct's result. Returns false if that has failed the call.

@@ -1,6 +1,5 @@
 #include "station.h"
 
-#include "base/float_mode.h"
 #include "function.h"
 #include "leaf.h"
 #include "run.h"
@@ -109,9 +108,9 @@ void station_receive(struct station *station, struct envelope *envelope)
 {
     station->sender = envelope->holder;
     envelope->holder = station->node;
-    float_mode_adopt(envelope->float_mode);
+    pace_adopt_float_mode(envelope->float_mode);
     // A credit says that a part was merged, which no loss can undo.
-    if (is_abandoned(stamp_of(envelope)) && envelope->kind != ENVELOPE_CREDIT)
+    if (may_be_troubled(envelope->call) && is_abandoned(stamp_of(envelope)) && envelope->kind != ENVELOPE_CREDIT)
         envelope_free(envelope);
     else if (UNLIKELY(envelope->kind != ENVELOPE_TOKEN))
         receive_other_kind(station, envelope);

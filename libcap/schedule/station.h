@@ -11,6 +11,8 @@ struct station {
     bool has_started; // its on_start has
     bool awaits_tick;
     uint32_t waiting_members; // of teams; their letters are about to come, so it is worth waiting for mail
+    _Atomic uint64_t working_for; // the stamp of the function that it is in, as one word, or 0
+    _Atomic uint64_t swept;       // the number of the last sweep that it has made
     void *variables;
     struct run *first_ready, *last_ready; // the constructs that have room for another part
     union run_entry *runs;                // all that are here, by number

@@ -20,6 +20,12 @@ void accept_envelope(struct envelope *envelope, int from);
 void pace_begin(struct function *function);
 void pace_end(struct function *function);
 
+// float_mode_adopt, for less on a carrier, which knows its mode unless a function has changed it.
+void pace_adopt_float_mode(uint32_t mode);
+
+// Whether a construct may make another part in the same turn.
+bool pace_has_time(void);
+
 // A leaf has returned with work outstanding. Sooner or later the executor calls ticket_release.
 void adopt_ticket(cap_ticket *ticket);
 

@@ -86,7 +86,7 @@ static void put_if(struct writer *head, bool is_present, uint64_t number)
         put_number(head, number);
 }
 
-HOT_LOOP void pack_envelope(struct packing *packing, struct envelope *envelope)
+void pack_envelope(struct packing *packing, struct envelope *envelope)
 {
     struct writer *head = packing->out;
     uint32_t flags = flags_of(envelope);
@@ -137,40 +137,42 @@ static uint32_t get_if(struct reader *head, bool is_present, uint64_t bound)
     return is_present ? get_below(head, bound) : 0;
 }
 
-static struct envelope get_heading(struct reader *head, uint32_t flags)
+static void get_heading(struct reader *head, uint32_t flags, struct envelope *envelope)
 {
-    struct envelope heading = {.to_any = flags & TO_ANY};
-    heading.call = get_below(head, MAX_CALLS);
-    heading.call += get_number(head) * MAX_CALLS;
-    heading.to = get_real_thread(head);
-    heading.home = get_real_thread(head);
-    heading.run = get_32_bits(head);
-    heading.place = get_if(head, flags & HAS_PLACE, UINT32_MAX + 1ULL);
-    heading.top =
-        get_if(head, flags & HAS_LOWER_FRAMES, MAX_FRAME_BYTES / sizeof(struct frame) + 1) * sizeof(struct frame);
-    heading.peak_kib = (uint16_t)get_if(head, flags & HAS_PEAK, UINT16_MAX + 1);
-    heading.kind = (uint8_t)get_if(head, flags & HAS_KIND, ENVELOPE_ERRAND);
-    uint32_t retry = get_if(head, flags & HAS_RETRY, (UINT16_MAX + 1ULL) * RETRY_DEPTHS);
-    heading.round = (uint16_t)(retry / RETRY_DEPTHS);
-    heading.depth = retry % RETRY_DEPTHS & 0x7f;
-    heading.cause = flags & HAS_CAUSE ? get_number(head) : 0;
-    heading.float_mode = get_if(head, flags & HAS_MODE, UINT32_MAX + 1ULL);
-    heading.holder = flags & HAS_HOLDER ? get_real_thread(head) : NO_NODE;
-    heading.step = flags & LACKS_STEP ? NULL : &program.steps[get_below(head, program.step_count)];
-    return heading;
+    envelope->to_any = flags & TO_ANY;
+    call_id slot = get_below(head, MAX_CALLS);
+    envelope->call = slot + get_number(head) * MAX_CALLS;
+    envelope->to = get_real_thread(head);
+    envelope->home = get_real_thread(head);
+    envelope->run = get_32_bits(head);
+    envelope->place = get_if(head, flags & HAS_PLACE, UINT32_MAX + 1ULL);
+    if (UNLIKELY(flags & ~(TO_ANY | HAS_PLACE | LACKS_TOKEN))) {
+        envelope->top =
+            get_if(head, flags & HAS_LOWER_FRAMES, MAX_FRAME_BYTES / sizeof(struct frame) + 1) * sizeof(struct frame);
+        envelope->peak_kib = (uint16_t)get_if(head, flags & HAS_PEAK, UINT16_MAX + 1);
+        envelope->kind = (uint8_t)get_if(head, flags & HAS_KIND, ENVELOPE_ERRAND);
+        uint32_t retry = get_if(head, flags & HAS_RETRY, (MAX_ROUND + 1ULL) * RETRY_DEPTHS);
+        envelope->round = retry / RETRY_DEPTHS;
+        envelope->depth = retry % RETRY_DEPTHS;
+        envelope->cause = flags & HAS_CAUSE ? get_number(head) : 0;
+        envelope->float_mode = get_if(head, flags & HAS_MODE, UINT32_MAX + 1ULL);
+        envelope->holder = flags & HAS_HOLDER ? get_real_thread(head) : NO_NODE;
+    }
+    envelope->step = flags & LACKS_STEP ? NULL : &program.steps[get_below(head, program.step_count)];
 }
 
 HOT_LOOP struct envelope *unpack_envelope(struct packing *packing)
 {
     struct reader *head = packing->in;
     uint32_t flags = get_below(head, FLAG_LIMIT);
-    struct envelope heading = get_heading(head, flags);
-    if (head->is_bad || !can_travel(&heading, flags))
+    struct envelope *envelope = envelope_new(sizeof(struct note));
+    get_heading(head, flags, envelope);
+    if (head->is_bad || !can_travel(envelope, flags)) {
+        envelope_free(envelope);
         return NULL;
-    struct envelope *envelope = envelope_new(has_frames(&heading) ? heading.top + frame_size(heading.step->owner)
-                                                                  : lowest_frame_offset(&heading));
-    heading.size = envelope->size;
-    *envelope = heading;
+    }
+    if (has_frames(envelope))
+        envelope = envelope_reserve(envelope, envelope->top + frame_size(envelope->step->owner));
 
     if (has_note(envelope))
         get_bytes(head, note_of(envelope), sizeof(struct note));

@@ -42,7 +42,7 @@ void shipping_note_loss(int process, const char *text)
     process_set_alive(process, false);
 }
 
-void fail_for_lost_thread(struct envelope *envelope, int process)
+OUT_OF_LINE void fail_for_lost_thread(struct envelope *envelope, int process)
 {
     bool goes_to_work =
         envelope->kind == ENVELOPE_TOKEN || envelope->kind == ENVELOPE_RESUMED || envelope->kind == ENVELOPE_COMMISSION;
@@ -89,7 +89,7 @@ static void free_shipped(void *envelope)
     envelope_free(envelope);
 }
 
-void ship_envelope(int process, struct envelope *envelope)
+HOT_LOOP void ship_envelope(int process, struct envelope *envelope)
 {
     if (UNLIKELY(process < 0)) {
         fail_for_lost_thread(envelope, process);
@@ -107,7 +107,7 @@ void ship_envelope(int process, struct envelope *envelope)
     message_send(&message, free_shipped, envelope);
 }
 
-static void land_envelope(void *envelope, uint64_t unused, int from, bool whole)
+static HOT_LOOP void land_envelope(void *envelope, uint64_t unused, int from, bool whole)
 {
     (void)unused;
     if (whole && ledger_count(envelope, from, LEDGER_RECEIVED))

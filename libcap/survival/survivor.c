@@ -7,6 +7,7 @@
 #include "schedule/run.h"
 #include "shipping/ledger.h"
 #include "shipping/shipping.h"
+#include "sweep.h"
 
 static void put_balance(void *answer, const struct balance *balance)
 {
@@ -108,7 +109,7 @@ static void wait_for_tickets(void *request)
 static void sweep(uint64_t request, struct reader *body)
 {
     (void)body;
-    visit_threads(station_sweep, wait_for_tickets,
+    sweep_threads(wait_for_tickets,
                   memcpy(allocate_zeroed(1, sizeof request), &request, sizeof request));
 }
 

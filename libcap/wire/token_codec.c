@@ -88,7 +88,7 @@ static inline void carry_checked(struct packing *packing, cap_rt_array *array, c
     }
 }
 
-static void carry_array(cap_rt_array *array, const cap_rt_element *element, void *context)
+static OUT_OF_LINE void carry_array(cap_rt_array *array, const cap_rt_element *element, void *context)
 {
     struct packing *packing = context;
     carry(packing, packing->plain, (size_t)((char *)array - packing->plain));

@@ -1,0 +1,1 @@
+"""What `retry` costs."""

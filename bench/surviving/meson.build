@@ -1,0 +1,1 @@
+executable('farm', capc_translate.process('farm.pc'), dependencies: caprt)
