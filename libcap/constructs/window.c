@@ -66,7 +66,6 @@ static uint32_t wanted_limit(const struct window *window)
 
 void window_open(struct window *window, uint32_t slots, uint32_t threads)
 {
-    memset(window, 0, sizeof *window);
     window->limit = MAX(slots, 1);
     window->has_slots = slots > 0;
     if (!window->has_slots)

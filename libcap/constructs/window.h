@@ -34,7 +34,7 @@ struct window {
 // Once, when the layout is known.
 void windows_set_budget(void);
 
-// `slots` is flow_control's number, or 0.
+// The window is zero. `slots` is flow_control's number, or 0.
 void window_open(struct window *window, uint32_t slots, uint32_t threads);
 void window_close(struct window *window);
 

@@ -41,6 +41,11 @@ static bool travel_together(const struct envelope *one, const struct envelope *o
 void batch_send(struct batch *batch, struct envelope *envelope)
 {
     INVARIANT(batch->is_open, "tokens are batched only during a turn");
+    if (envelope->to == batch->thread->station.node && !envelope->to_any) {
+        envelope->next = batch->thread->own;
+        batch->thread->own = envelope;
+        return;
+    }
     uint32_t count;
     while ((count = PEEK(batch->outgoing_count)) &&
            UNLIKELY(count == BATCH_SIZE || !travel_together(batch->outgoing[0], envelope)))

@@ -12,9 +12,11 @@
 enum { BATCH_SIZE = 32 };
 
 struct carrier;
+struct thread;
 
 struct batch {
     bool is_open;
+    struct thread *thread; // whose turn it is
     _Atomic uint32_t outgoing_count, drawn_count;
     spinlock flush_lock;
     struct pool *drawn_from;

@@ -92,6 +92,10 @@ static void take_mail(struct thread *thread)
 {
     INVARIANT(!thread->inbox, "older mail is read first");
     struct envelope *first = NULL;
+    for (struct envelope *envelope; (envelope = thread->own); first = envelope) {
+        thread->own = envelope->next;
+        envelope->next = first;
+    }
     for (struct lane *lane = thread->lanes; lane < thread->lanes + LANES; lane++) {
         struct envelope *envelope = PEEK(lane->newest);
         if (!envelope)
@@ -163,7 +167,7 @@ bool thread_is_wanted(struct thread *thread)
 // Returns true if the thread is idle now, or in other hands.
 static bool try_to_idle(struct thread *thread)
 {
-    if (thread->inbox || station_can_split(&thread->station) || thread->serves_pool)
+    if (thread->inbox || thread->own || station_can_split(&thread->station) || thread->serves_pool)
         return false;
     if (UNLIKELY(thread->station.waiting_members) && carrier_wait_for_mail(thread))
         return false;
@@ -179,6 +183,7 @@ bool thread_work(struct thread *thread)
     INVARIANT(PEEK(thread->is_busy), "a thread is claimed before it runs");
     INVARIANT(batch_is_empty(batch), "a batch is empty between turns");
     station_occupy(&thread->station);
+    batch->thread = thread;
     do {
         batch_open(batch);
         take_turn(thread);

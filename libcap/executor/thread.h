@@ -25,6 +25,7 @@ struct thread {
     // The rest belongs to whoever has made the thread ready, and then to its carrier.
     _Alignas(CACHE_LINE) struct station station;
     struct envelope *inbox; // mail taken, the oldest first
+    struct envelope *own;   // what it has sent to itself, the newest first
     struct thread *next_ready;
     const struct carrier *last_carrier;
     uint8_t turn;

@@ -128,7 +128,7 @@ static OUT_OF_LINE struct envelope *enter_operation(struct envelope *envelope)
     return envelope;
 }
 
-OUT_OF_LINE bool address_to_home(struct envelope *envelope)
+bool address_to_home(struct envelope *envelope)
 {
     const struct step *step = envelope->step;
     const cap_rt_construct *construct = step->source.construct;

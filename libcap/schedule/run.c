@@ -117,7 +117,8 @@ OUT_OF_LINE void run_start(struct station *station, struct envelope *input)
 {
     const struct construct_kind *kind = construct_kinds[input->step->form];
     kind = input->kind == ENVELOPE_COMMISSION ? kind->guest : kind;
-    struct run *run = memset(block_allocate(kind->size), 0, kind->size);
+    struct run *run = block_allocate(kind->size);
+    memset(run + 1, 0, kind->size - sizeof *run);
     *run = (struct run){.construct = input->step->source.construct,
                         .call = input->call,
                         .kind = kind,
