@@ -1,6 +1,10 @@
-"""Deselects what a sanitizer build leaves out, so that a skip always means that something is missing."""
+"""Builds the tests' programs, and deselects what a sanitizer build leaves out, so that a skip means a lack."""
 
-from support import SANITIZED, SANITIZER
+from functools import cache
+from pathlib import Path
+
+import pytest
+from support import SANITIZED, SANITIZER, compile_program
 
 
 def is_left_out(item):
@@ -11,3 +15,10 @@ def is_left_out(item):
 def pytest_collection_modifyitems(config, items):
     config.hook.pytest_deselected(items=[item for item in items if is_left_out(item)])
     items[:] = [item for item in items if not is_left_out(item)]
+
+
+@pytest.fixture(scope="module")
+def built(request, tmp_path_factory):
+    """Compiles NAME.pc of the test's folder, once."""
+    folder, sources = tmp_path_factory.mktemp("programs"), Path(request.module.__file__).parent
+    return cache(lambda name: compile_program(folder / name, sources / f"{name}.pc", "-O1", "-g"))

@@ -96,3 +96,9 @@ bool start_runtime_thread(const char *name, void *(*body)(void *), void *argumen
     }
     return started;
 }
+
+void require_runtime_thread(const char *name, void *(*body)(void *), void *argument)
+{
+    if (!start_runtime_thread(name, body, argument))
+        die(STATUS_FAILED, "cannot start a thread: the system's limit on threads or memory is reached");
+}

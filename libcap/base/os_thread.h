@@ -15,5 +15,8 @@ size_t os_threads_that_fit(void);
 // Starts a detached thread that blocks asynchronous signals. Returns false if the system has no room for it.
 bool start_runtime_thread(const char *name, void *(*body)(void *), void *argument);
 
+// The same, but it ends the program with a message instead.
+void require_runtime_thread(const char *name, void *(*body)(void *), void *argument);
+
 // All signals but those that a thread brings on itself.
 sigset_t asynchronous_signals(void);

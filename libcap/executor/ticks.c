@@ -8,7 +8,6 @@
 static struct {
     pthread_mutex_t lock;
     pthread_cond_t wanted;
-    bool is_started;
     struct errand *errand;
     struct envelope *due;
 } ticks = {.lock = PTHREAD_MUTEX_INITIALIZER, .wanted = PTHREAD_COND_INITIALIZER};
@@ -38,12 +37,10 @@ static void *post_ticks(void *unused)
 void ticks_request(struct station *station)
 {
     pthread_mutex_lock(&ticks.lock);
-    if (!ticks.is_started) {
+    if (!ticks.errand) {
         ticks.errand = errand_new(station_tick, NULL, NULL);
-        ticks.is_started = start_runtime_thread("cap ticks", post_ticks, NULL);
+        require_runtime_thread("cap ticks", post_ticks, NULL);
     }
-    if (!ticks.is_started)
-        die(STATUS_FAILED, "cannot start a thread: the system's limit on threads or memory is reached");
     struct envelope *envelope = errand_envelope(ticks.errand, station->node);
     envelope->next = ticks.due;
     ticks.due = envelope;

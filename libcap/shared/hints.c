@@ -164,8 +164,7 @@ void hints_start(void)
         return;
     message_register(MESSAGE_HINTS, receive_hints);
     before_each_message = tell;
-    if (!start_runtime_thread("cap hints", spread_news, NULL))
-        die(STATUS_FAILED, "cannot start a thread: the system's limit on threads or memory is reached");
+    require_runtime_thread("cap hints", spread_news, NULL);
 }
 
 void hints_resend_to(int process)

@@ -309,6 +309,5 @@ void checkpoints_start(void)
     if (layout.self != USER_PROCESS)
         return;
     message_register(MESSAGE_CHECKPOINT, receive_run_news);
-    if (!start_runtime_thread("cap checkpoint", keep_saving, NULL))
-        die(STATUS_FAILED, "cannot start a thread: the system's limit on threads or memory is reached");
+    require_runtime_thread("cap checkpoint", keep_saving, NULL);
 }

@@ -49,6 +49,5 @@ void sweep_threads(void (*then)(void *), void *context)
             sweep.stations[sweep.count++] = &thread_at(node)->station;
     atomic_fetch_add(&sweep.number, 1);
     visit_threads(sweep_station, NULL, NULL);
-    if (!start_runtime_thread("cap sweep", await_stations, NULL))
-        die(STATUS_FAILED, "cannot start a thread: the system's limit on threads or memory is reached");
+    require_runtime_thread("cap sweep", await_stations, NULL);
 }

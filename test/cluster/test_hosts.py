@@ -11,7 +11,7 @@ import pytest
 from network import ipv4, ipv6
 from subject import (COMEBACK, SUBJECT, all_to_all, check_lines, marks, outcome, places, started, write_hosts,
                      write_map, write_script)
-from support import SANITIZED, plain_build_only, run
+from support import ROOT, SANITIZED, compile_program, plain_build_only, run
 
 
 @pytest.fixture
@@ -177,3 +177,19 @@ def test_a_host_with_another_clock_is_aligned_in_the_trace(tmp_path, network, la
     order = [event["pid"] for event in sorted((e for e in events if e.get("cat") == "leaf"),
                                               key=lambda event: event["ts"])]
     assert order[0] == order[2] != order[1]
+
+
+@plain_build_only
+def test_a_farm_with_retry_outlives_a_host_that_is_cut_off_and_comes_back(tmp_path, network, launch):
+    program = compile_program(tmp_path / "losses", ROOT / "test/survival/losses.pc")
+    command = launch("node2", "node3", program=program)
+    (tmp_path / "farm.cnf").write_text('configuration { processes: A ("user"); B ("node2"); C ("node3");'
+                                       ' threads: "Worker[0..3]" (B, C); };')
+    with started(tmp_path, *command[:-1], "farm.cnf", "--cap-timeout", 2, "slow", 60) as subject:
+        subject.read_until("started")
+        network.drop("node2", "meta l4proto tcp")
+        time.sleep(5)
+        network.repair()
+        errors = subject.finish(0)
+    assert subject.output.split() == ["started", str(sum(3 * i + 5 for i in range(400)))]
+    assert "process B on node2" in errors

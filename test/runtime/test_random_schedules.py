@@ -2,10 +2,16 @@
 
 A failure anywhere ends its call, and so does a cancellation.
 
-For a longer hunt: SCHEDULE_SEEDS=100 meson test -C build runtime/random_schedules
+For a longer hunt: SCHEDULE_SEEDS=100 KILLED_RUNS=10 meson test -C build runtime/random_schedules
 """
 
 import os
+import random
+import signal
+import subprocess
+import threading
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -13,6 +19,7 @@ from random_schedules import write_program
 from support import MAPS, compile_program, run
 
 SEEDS = range(int(os.environ.get("SCHEDULE_SEEDS", "2")))
+KILLED_RUNS = range(int(os.environ.get("KILLED_RUNS", "1")))
 SCATTERED = """configuration {
 processes: A ("user"); B ("localhost"); C ("localhost");
 threads: "Main" (C); "Worker[0..3]" (B, C); "Fixed[1]" (B); "Node[0]" (B); "Node[1].Cell[*]" (A, C);
@@ -56,3 +63,42 @@ def test_agrees_through_simulated_losses(case, placing):
 def test_agrees_through_real_losses(case, transport):
     options = ["--cap-config", "scattered.cnf", "--cap-transport", transport]
     assert assert_survives(case, *options, env={"LOSS_ODDS": "600"}) > 0
+
+
+def children_of(pid):
+    found = []
+    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+        with suppress(OSError):
+            found += map(int, listing.read_text().split())
+    return found
+
+
+def kill_during_recoveries(process, chance, seen, errors):
+    """Follows some losses with more: of any number of workers, at once or a little later."""
+    for line in process.stderr:
+        errors.append(line)
+        time.sleep(chance.choice([0, 0, 0.001, 0.003]))
+        workers = children_of(process.pid)
+        seen.update(workers)
+        for pid in workers if chance.random() < 0.4 else []:
+            with suppress(OSError):
+                descriptor = os.pidfd_open(pid)
+                if pid in children_of(process.pid) and chance.random() < 0.6:
+                    signal.pidfd_send_signal(descriptor, signal.SIGKILL)
+                os.close(descriptor)
+
+
+@pytest.mark.parametrize("number", KILLED_RUNS)
+def test_agrees_through_kills_at_once_and_during_recovery(case, number):
+    program, expected = case
+    command = [program, "--cap-threads", "5", "--cap-processes", "4", "--cap-transport", ["auto", "tcp"][number % 2]]
+    seen, errors = set(), []
+    with subprocess.Popen(command, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                          env=os.environ | {"LOSS_ODDS": "800"}) as process:
+        killer = threading.Thread(target=kill_during_recoveries, args=(process, random.Random(number), seen, errors))
+        alarm = threading.Timer(100, process.kill)
+        killer.start(), alarm.start()
+        output = process.stdout.read()
+        killer.join(), alarm.cancel()
+    assert (process.returncode, output) == (0, expected), "".join(errors[-30:])
+    assert not [pid for pid in seen if Path(f"/proc/{pid}/exe").resolve() == program]
