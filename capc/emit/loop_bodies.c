@@ -201,19 +201,26 @@ static int emit_sections(struct emitter *emitter, const struct item *item)
     return count;
 }
 
+static bool is_literal(struct span text)
+{
+    return !is_empty(text) && text.first + 1 == text.end && text.first->kind == LEXEME_NUMBER;
+}
+
 // The usual header is written as the program wrote it, which is the form that compilers vectorise best.
 static void emit_header(struct emitter *emitter, const struct parallel_for *statement)
 {
     const struct loop *loop = statement->loop;
     int number = statement->number;
-    bool has_literal = loop->stride.end - loop->stride.first == 1 && loop->stride.first->kind == LEXEME_NUMBER;
+    if (is_literal(loop->start))
+        emit_line_for(emitter, loop->variable, "    cap_rt_starts_from(cap_index%d, %s);", number,
+                      loop->start.first->text);
     if (is_empty(loop->stride) && !loop->includes_bound)
         emit_line_for(emitter, loop->variable, "    cap_rt_each_below(cap_index%d)", number);
     else
         emit_line_for(emitter, loop->variable, "    cap_rt_each_turn(cap_index%d, %s)", number,
-                      is_empty(loop->stride) ? "1"
-                      : has_literal          ? loop->stride.first->text
-                                             : "cap_step");
+                      is_empty(loop->stride)     ? "1"
+                      : is_literal(loop->stride) ? loop->stride.first->text
+                                                 : "cap_step");
     emit(emitter, " { cap_rt_unused const cap_index%d %s = cap_at; cap_rt_end_shadows", number, loop->variable->text);
 }
 

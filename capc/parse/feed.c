@@ -145,6 +145,8 @@ bool parse_construct(struct unit *unit, struct item *item)
     bool is_leaf = item->kind == ITEM_DEFINITION && is(first, "leaf");
     bool has_opening_word = item->kind != ITEM_INSTANCES && item->kind != ITEM_LOOP;
     bool is_whole = parse(unit, item, is_leaf ? SYMBOL_START_LEAF : starts[item->kind], first + has_opening_word);
+    if (item->kind == ITEM_PROCESS && !item->process) // its name is one of C's keywords
+        return false;
     if (item->kind == ITEM_PROCESS)
         item->process->is_broken = !is_whole;
     unit->is_incomplete |= item->kind == ITEM_INSTANCES && !is_whole;

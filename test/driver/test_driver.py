@@ -194,3 +194,9 @@ def test_thread_sanitizer_sees_that_a_worker_exits_after_its_leaves(folder, tran
     run(CAPC, "-fsanitize=thread", "late.pc", "-o", "late")
     done = run("./late", "--cap-processes", 2, "--cap-transport", transport)
     assert (done.stdout, done.stderr) == ("noted\n", "")
+
+
+def test_a_shared_value_that_no_file_defines(tmp_path):
+    (tmp_path / "x.pc").write_text("extern shared max int best;\nint main(void) { cap_improve(best, 1); }\n")
+    assert "x.pc:1:23: error: shared 'best' is declared but never defined" in run(CAPC, "x.pc", cwd=tmp_path,
+                                                                                  status=1).stderr

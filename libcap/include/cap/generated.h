@@ -330,6 +330,10 @@ cap_rt_inline void cap_rt_set_range(cap_rt_range *cap_range, long long cap_from,
 #endif
 #define cap_rt_loop_parameters \
     const void *cap_given, long long cap_first, cap_rt_unused long long cap_step, unsigned long long cap_turns
+/* So the compiler knows, as in plain C, that an unsigned i - 1 does not wrap. */
+#define cap_rt_starts_from(T, start) \
+    if ((T)cap_first < (T)(start))   \
+    __builtin_unreachable()
 #define cap_rt_each_below(T) \
     for (T cap_at = (T)cap_first, cap_end = (T)((unsigned long long)cap_first + cap_turns); cap_at < cap_end; cap_at++)
 #define cap_rt_each_turn(T, stride) for (T cap_at = (T)cap_first; cap_turns > 0; cap_at += (T)(stride), cap_turns--)
