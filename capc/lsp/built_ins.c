@@ -49,6 +49,8 @@ static const char *const built_ins[][3] = {
     {"cap_index", "int cap_index(void)", "This thread's index in its array."},
     {"cap_thread_name", "const char *cap_thread_name(void)", "This thread's path below its instance."},
     {"cap_process_name", "const char *cap_process_name(void)", "This process's name in the map."},
+    {"cap_usable_memory", "size_t cap_usable_memory(void)", "The bytes of memory that this process may use."},
+    {"cap_checkpoint_folder", "const char *cap_checkpoint_folder(void)", "The folder of --cap-checkpoint, or NULL."},
     {"cap_count", "int cap_count(Instance.Array)", "The size of an array of threads."},
     {"cap_set_count", "cap_set_count(Instance.Array, n)", "Sizes an open array of threads, before the first call."},
     {"cap_publish", "cap_publish(name, value)", "Sets a shared token or a hint, between calls."},
