@@ -4,6 +4,8 @@
 #include "vectorised.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 
 VECTORISED static void store(const struct collector *collector, int64_t window, int first, int count,
                              double values[restrict FEATURES][BATCH])
@@ -56,6 +58,19 @@ static void collect_matrix(struct receiver *receiver, int64_t window, const stru
         finish_waiting(collector);
 }
 
+// They are new for each chunk, and huge pages save most of the faults.
+static double *new_totals(size_t count)
+{
+    enum { HUGE_PAGE = 2 << 20 };
+    void *totals;
+    size_t bytes = count * sizeof(double);
+    if (posix_memalign(&totals, bytes < HUGE_PAGE ? sizeof(void *) : HUGE_PAGE, bytes) != 0)
+        return NULL;
+    if (bytes >= HUGE_PAGE)
+        madvise(totals, bytes - bytes % HUGE_PAGE, MADV_HUGEPAGE);
+    return memset(totals, 0, bytes);
+}
+
 bool collector_begin(struct collector *collector, const struct analysis *analysis, int64_t windows, float *maps)
 {
     int features = feature_count(analysis);
@@ -66,7 +81,7 @@ bool collector_begin(struct collector *collector, const struct analysis *analysi
         .terms = terms_new(analysis),
         .windows = windows,
         .maps = maps,
-        .totals = adds_up ? calloc((features + 1) * windows, sizeof(double)) : NULL,
+        .totals = adds_up ? new_totals((features + 1) * windows) : NULL,
         .mcc = wants(analysis, MCC) ? mcc_new(analysis->levels) : NULL,
         .cells = malloc((triangle_cells(analysis->levels) + 1) * sizeof(struct cell)),
     };

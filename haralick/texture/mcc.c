@@ -142,7 +142,7 @@ static ALWAYS_INLINE void make_tridiagonal(struct mcc *mcc)
 }
 
 // All eigenvalues lie within ±bound exactly if the leading minors of bound·I - T and bound·I + T are all positive.
-static ALWAYS_INLINE void probe(const struct mcc *mcc, const reals_t bounds[PROBES], double sign,
+static ALWAYS_INLINE void probe(const struct mcc *mcc, const reals_t bounds[PROBES], const reals_t *sign,
                                 flags_t failed[PROBES])
 {
     const reals_t one = (reals_t){0} + 1;
@@ -156,11 +156,39 @@ static ALWAYS_INLINE void probe(const struct mcc *mcc, const reals_t bounds[PROB
         }
         for (int i = first; i < smaller(first + RESCALE_EVERY, mcc->order); i++)
             for (int k = 0; k < PROBES; k++) {
-                reals_t next = (bounds[k] + sign * mcc->diagonal[i]) * minor[k] - mcc->beside_squared[i] * before[k];
+                reals_t next = (bounds[k] + *sign * mcc->diagonal[i]) * minor[k] - mcc->beside_squared[i] * before[k];
                 before[k] = minor[k];
                 minor[k] = next;
                 failed[k] |= next <= 0;
             }
+    }
+}
+
+// Once a lane's extreme eigenvalue is known to be on one side of 0, the other side needs no more probes.
+static ALWAYS_INLINE void find_radius(const struct mcc *mcc, reals_t *low, double *step)
+{
+    const reals_t plus = (reals_t){0} + 1, minus = -plus;
+    flags_t not_above = {0}, not_below = {0};
+    for (int round = 0; round < ROUNDS; round++) {
+        *step /= PROBES + 1;
+        reals_t bounds[PROBES];
+        flags_t above[PROBES] = {{0}}, below[PROBES] = {{0}}, too_small = ~(flags_t){0};
+        for (int k = 0; k < PROBES; k++)
+            bounds[k] = *low + *step * (k + 1);
+        bool sides_known = true;
+        for (int lane = 0; lane < mcc->count; lane++)
+            sides_known &= not_above[lane] || not_below[lane];
+        const reals_t sign = sides_known ? minus + ONLY_WHERE(not_above, 2 * plus) : minus;
+        probe(mcc, bounds, &sign, above);
+        if (!sides_known)
+            probe(mcc, bounds, &plus, below);
+        for (int k = 0; k < PROBES; k++) {
+            *low += ONLY_WHERE(too_small &= above[k] | below[k], *step * plus);
+            if (!sides_known) {
+                not_above |= too_small & ~above[k];
+                not_below |= too_small & ~below[k];
+            }
+        }
     }
 }
 
@@ -170,17 +198,7 @@ VECTORISED static void solve(struct mcc *mcc)
     make_tridiagonal(mcc);
     reals_t low = {0};
     double step = 1;
-    for (int round = 0; round < ROUNDS; round++) {
-        step /= PROBES + 1;
-        reals_t bounds[PROBES];
-        flags_t failed[PROBES] = {{0}}, too_small = ~(flags_t){0};
-        for (int k = 0; k < PROBES; k++)
-            bounds[k] = low + step * (k + 1);
-        probe(mcc, bounds, -1, failed);
-        probe(mcc, bounds, 1, failed);
-        for (int k = 0; k < PROBES; k++)
-            low += ONLY_WHERE(too_small &= failed[k], (reals_t){0} + step);
-    }
+    find_radius(mcc, &low, &step);
     for (int lane = 0; lane < mcc->count; lane++)
         *mcc->results[lane] = low[lane] + step < 1 ? low[lane] : 1;
 }

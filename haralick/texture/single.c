@@ -62,7 +62,7 @@ static void make_terms(const struct line *line)
     for (uint64_t high = 0; high < (uint64_t)terms->levels; high++)
         for (uint64_t low = 0; low <= high; low++) {
             uint64_t s = low + high, d = high - low, weight = d ? 1 : 2;
-            *term++ = (packed_t){1 | weight << 32, s | s * s << 32, d | d * d << 32,
+            *term++ = (packed_t){1 | 2 * weight << 32, s | s * s << 32, d | d * d << 32,
                                  (uint64_t)(terms->closeness[d] * terms->closeness_grid)};
         }
     memset(line->counts, 0, (term - line->terms) * sizeof *line->counts);
@@ -115,19 +115,34 @@ static ALWAYS_INLINE uint32_t count_out(uint32_t *to, const uint32_t *from, pair
     return to[(uint16_t)pair] = from[(uint16_t)pair] - (pair >> 16);
 }
 
-static ALWAYS_INLINE void send(const struct sweep *sweep, int64_t window, int count, const packed_t *packed,
-                               const uint32_t *matches)
+typedef double reals_t __attribute__((vector_size(sizeof(packed_t))));
+enum { WORDS = sizeof(packed_t) / sizeof(uint64_t) };
+
+// Whole numbers below 2^52 are the fraction of a double that begins there.
+static ALWAYS_INLINE void store_reals(double *to, const packed_t *whole, double unit)
+{
+    reals_t reals = ((reals_t)(*whole | (packed_t)((reals_t){0} + 0x1p52)) - 0x1p52) * unit;
+    memcpy(to, &reals, sizeof reals);
+}
+
+static ALWAYS_INLINE void store_halves(double *low, double *high, const packed_t *words)
+{
+    store_reals(low, (packed_t[]){*words & UINT32_MAX}, 1);
+    store_reals(high, (packed_t[]){*words >> 32}, 1);
+}
+
+static ALWAYS_INLINE void send(const struct sweep *sweep, int64_t window, int count, const packed_t *packed)
 {
     struct sums sums;
     const double unit = 1 / sweep->terms->closeness_grid;
-    for (int k = 0; k < count; k++) {
-        sums.pairs[k] = (int32_t)packed[k][0];
-        sums.squares[k] = (int32_t)(4 * matches[k] + 2 * (packed[k][0] >> 32));
-        sums.sum[k] = (int32_t)packed[k][1];
-        sums.sum_squared[k] = (int32_t)(packed[k][1] >> 32);
-        sums.difference[k] = (int32_t)packed[k][2];
-        sums.difference_squared[k] = (int32_t)(packed[k][2] >> 32);
-        sums.closeness[k] = (double)(int64_t)packed[k][3] * unit;
+    for (int k = 0; k < count; k += WORDS) {
+        packed_t words[WORDS];
+        for (int nth = 0; nth < WORDS; nth++)
+            words[nth] = (packed_t){packed[k][nth], packed[k + 1][nth], packed[k + 2][nth], packed[k + 3][nth]};
+        store_halves(sums.pairs + k, sums.squares + k, &words[0]);
+        store_halves(sums.sum + k, sums.sum_squared + k, &words[1]);
+        store_halves(sums.difference + k, sums.difference_squared + k, &words[2]);
+        store_reals(sums.closeness + k, &words[3], unit);
     }
     sweep->receiver->sums(sweep->receiver, window, count, &sums);
 }
@@ -136,8 +151,8 @@ static ALWAYS_INLINE void slide(const struct line *line, int64_t first_window)
 {
     const int span = (int)line->extent[0] - 1, windows = line->width - span;
     const int face = line->sweep->terms->squares ? line->face : 0;
-    packed_t total = {0}, packed[BATCH];
-    uint32_t *counts = line->counts, *same = disguised(counts), entered = 0, left = 0, matches[BATCH];
+    packed_t total = {0}, packed[BATCH] = {{0}};
+    uint32_t *counts = line->counts, *same = disguised(counts), entered = 0, left = 0;
     const pair_t *pair = line->pairs, *end = pair;
     const int ahead = (span + 1) * face;
     for (int k = 0; k < ahead; k++)
@@ -151,11 +166,11 @@ static ALWAYS_INLINE void slide(const struct line *line, int64_t first_window)
             entered += count_in(counts, same, pair[ahead]);
         }
         end += face;
-        matches[x % BATCH] = entered - left;
-        packed[x % BATCH] = total += line->faces[x + span];
+        total += line->faces[x + span];
+        packed[x % BATCH] = total + (packed_t){(uint64_t)(4 * (entered - left)) << 32}; // completes the squares
         total -= line->faces[x];
         if (x % BATCH == BATCH - 1 || x == windows - 1)
-            send(line->sweep, first_window + x - x % BATCH, x % BATCH + 1, packed, matches);
+            send(line->sweep, first_window + x - x % BATCH, x % BATCH + 1, packed);
     }
     for (int k = 0; k < ahead; k++)
         counts[(uint16_t)pair[k]] = 0;
