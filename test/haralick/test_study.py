@@ -95,7 +95,7 @@ def resampled(values, old, new):
     step = np.array(new) / old
     size = np.ceil(np.array(SHAPE) / step).astype(int)
     origin = (np.array(SHAPE) - 1 - step * (size - 1)) / 2
-    return ndimage.affine_transform(values.astype(float), step, origin, tuple(size), order=1, mode="nearest"), origin
+    return ndimage.affine_transform(values * 1.0, np.diag(step), origin, tuple(size), order=1, mode="nearest"), origin
 
 
 @pytest.mark.parametrize("spacing, new, whole", [("1.25", [1.25] * 3, True), ("0.75,2.5", [0.75, 2.5, 3], False)])

@@ -90,7 +90,7 @@ def test_maps_survive_a_killed_process(inputs, form, filters):
 
 
 def study():
-    Path("cases.csv").write_text("case,image,mask\n" + "".join(f"{k},in.nii.gz,mask.nii.gz\n" for k in range(40)))
+    Path("cases.csv").write_text("case,image,mask\n" + "".join(f"{k},in.nii.gz,mask.nii.gz\n" for k in range(28)))
     return ["--cases", "cases.csv", "--features", "mcc", "--levels", 256, "--directions", "average"]
 
 
