@@ -13,8 +13,8 @@ from support import BUILD, ROOT, plain_build_only, run
 
 pytestmark = plain_build_only
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-# These have no commands to run here. test/install follows the recipes of install.md.
-ONLY_READ = {"CHANGELOG.md", "architecture.md", "inputs.md", "install.md", "performance.md"}
+# These have no commands to run here. The tests of installing and of editors follow their recipes.
+ONLY_READ = {"CHANGELOG.md", "architecture.md", "editors.md", "inputs.md", "install.md", "performance.md"}
 
 
 @pytest.fixture(scope="module")
