@@ -1,6 +1,9 @@
 // Takes the clauses of a `parallel for` apart, and checks each variable that they name.
 #include "check/check.h"
 
+// Each section's function declares all that is named before it, so the generated code grows as the square.
+enum { MOST_CAPTURES = 200 };
+
 // A conditional expression has a colon of its own.
 static struct lexeme *colon_of(struct span text)
 {
@@ -74,7 +77,7 @@ static struct lexeme *read_operator(struct unit *unit, struct span *rest)
 
 bool read_clauses(struct unit *unit, struct parallel_for *loop)
 {
-    int errors_before = unit->error_count;
+    int errors_before = unit->error_count, count = 0;
     struct capture **next = &loop->captures;
     for (const struct clause *clause = loop->clauses; clause; clause = clause->next) {
         struct span rest = inside(clause->parenthesis);
@@ -82,6 +85,12 @@ bool read_clauses(struct unit *unit, struct parallel_for *loop)
         if (is(clause->keyword, "reduce") && !sign)
             continue;
         do {
+            if (++count > MOST_CAPTURES) {
+                error_at(unit, only(clause->keyword), "the clauses of one loop name at most %d variables",
+                         MOST_CAPTURES);
+                hint(unit, "gather the values in a struct");
+                return false;
+            }
             if ((*next = read_capture(unit, clause, take_until(&rest, ",")))) {
                 (*next)->sign = sign;
                 next = &(*next)->next;

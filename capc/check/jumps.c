@@ -2,12 +2,13 @@
 #include "check/check.h"
 #include "parse/c_statements.h"
 
-static bool has_label(struct span block, const struct lexeme *name)
+static struct table labels_in(struct unit *unit, struct span block)
 {
-    for (const struct lexeme *at = block.first; at < block.end; at++)
-        if (is(at, name->text) && is(at + 1, ":") && !is_any(at - 1, "? case"))
-            return true;
-    return false;
+    struct table labels = {0};
+    for (struct lexeme *at = block.first; at < block.end; at++)
+        if (is(at + 1, ":") && !is_any(at - 1, "? case"))
+            table_set(&labels, &unit->arena, at->text, at);
+    return labels;
 }
 
 static bool starts_c_loop(struct lexeme *at)
@@ -30,6 +31,7 @@ static void reject_jump(struct unit *unit, struct lexeme *jump, bool is_loop)
 static void check_jumps(struct unit *unit, struct lexeme *brace, bool is_loop)
 {
     struct span block = inside(brace);
+    struct table labels = labels_in(unit, block);
     struct lexeme *breaks_until = brace, *continues_until = is_loop ? block.end : brace;
     for (struct lexeme *at = block.first; at < block.end; at++) {
         if (!is_word(at))
@@ -43,7 +45,7 @@ static void check_jumps(struct unit *unit, struct lexeme *brace, bool is_loop)
                 continues_until = end_of_statement(at);
         } else if (is(at, "return") || (is(at, "break") && at >= breaks_until) ||
                    (is(at, "continue") && at >= continues_until) ||
-                   (is(at, "goto") && is_word(at + 1) && !has_label(block, at + 1))) {
+                   (is(at, "goto") && is_word(at + 1) && !table_get(&labels, at[1].text))) {
             reject_jump(unit, at, is_loop);
         }
     }

@@ -6,6 +6,7 @@ struct binder {
     struct unit *unit;
     struct table names;
     struct local *last;
+    struct lexeme *for_body, *for_end; // of the last `for`
 };
 
 struct open_block {
@@ -52,6 +53,15 @@ static void declare_all(struct binder *binder, struct declaration *declaration, 
             local->declarator = declarator;
         }
     }
+}
+
+// A `for` that is another's whole body ends where that does, which spares a walk for each of a long chain.
+static struct lexeme *end_of_for(struct binder *binder, struct lexeme *keyword)
+{
+    if (keyword != binder->for_body)
+        binder->for_end = end_of_statement(keyword);
+    binder->for_body = after(keyword + 1);
+    return binder->for_end;
 }
 
 static void bind(struct binder *binder, struct span span);
@@ -127,7 +137,8 @@ static void bind(struct binder *binder, struct span span)
         }
         struct span text = block && !look_up(binder, at) ? declaration_at(binder->unit, at) : (struct span){0};
         if (!is_empty(text))
-            declare_all(binder, read_declaration(arena, text), is(at - 1, "(") ? end_of_statement(at - 2) : block->end);
+            declare_all(binder, read_declaration(arena, text),
+                        is(at - 1, "(") ? end_of_for(binder, at - 2) : block->end);
         if (is_plain_name(at))
             at->local = look_up(binder, at);
     }

@@ -29,6 +29,8 @@ static void reject_unseen(struct viewer *viewer, struct lexeme *word, const char
     if (!is_first_report(viewer, word))
         return;
     error_at(unit, only(word), "%s of a 'parallel for' cannot see '%s', since no clause names it", part, word->text);
+    if (!wants_hints(unit))
+        return;
     bool has_members = is(word + 1, "->") || (local->declaration && flaw_in(unit, local->declaration));
     if (has_members) {
         hint(unit, "copy the members that it needs into variables before the loop, and name those: 'in (int n, const "

@@ -169,6 +169,7 @@ def test_a_macro_cannot_produce_a_construct(tmp_path):
     assert "a macro cannot produce cap_count" in run(CAPC, "-c", "x.pc", cwd=tmp_path, status=1).stderr
 
 
+LOOP = "parallel for (int i = 0; i < 2; i++)"
 # Each once took time that grew with the square of its size.
 REPETITIVE = {
     "unknown operations": lambda n: "process P { operations:" + "".join(f"O{i};\n" for i in range(n))
@@ -176,6 +177,11 @@ REPETITIVE = {
     "braces": lambda n: "{" * n + "\n}" * (n - 1),
     "inputs": lambda n: COMMON + "int x;\n" * n + "operation TopT::A in AT *a out BT *b { Worker[" + "a->a + " * n
     + "0].Convert; }",
+    "unseen names": lambda n: "void f(void) {" + "".join(f"int a{i};" for i in range(n)) + LOOP + "{"
+    + "".join(f"a{i}++;" for i in range(n)) + "}}",
+    "labels": lambda n: "void f(void) {" + LOOP + "{" + "".join(f"goto l{i}; l{i}:;" for i in range(n)) + "break; }}",
+    "for loops": lambda n: "void f(void) {" + "for (int k = 0;;)" * n + LOOP + "{ break; }}",
+    "clauses": lambda n: "void f(void) {" + LOOP + "".join(f"in (int a{i}[i])" for i in range(n)) + "{}}",
     "mains": lambda n: "int main(a, b) x " * n + "token T { int *p; };",
 }
 

@@ -370,6 +370,7 @@ cap_rt_inline void cap_rt_set_range(cap_rt_range *cap_range, long long cap_from,
 #define cap_rt_greatest_start(T) cap_rt_limit(T, -__builtin_inf(), cap_rt_lowest_integer)
 #define cap_rt_greatest(left, right) right > left ? right : left
 #define cap_rt_reducer(id, T, kind)                                                                      \
+    _Static_assert(__alignof__(T) <= 16, "the type of a reduction may be aligned to 16 bytes at most");  \
     static void cap_reset##id(void *cap_elements, size_t cap_many)                                       \
     {                                                                                                    \
         for (size_t cap_at = 0; cap_at < cap_many; cap_at++)                                             \
