@@ -55,11 +55,18 @@ def press(*chord):
     actions.perform()
 
 
+def press_until(chord, condition):
+    """VS Code ignores a key that comes before it is ready for it."""
+    def attempt():
+        press(Keys.ESCAPE)
+        press(*chord)
+        return any(condition() or time.sleep(0.2) for _ in range(15))
+    eventually(attempt)
+
+
 def next_problem_says(text):
     eventually(lambda: shown(".squiggly-error"))
-    press(Keys.F8)
-    eventually(lambda: text in shown(".marker-widget"))
-    press(Keys.ESCAPE)
+    press_until([Keys.F8], lambda: text in shown(".marker-widget"))
 
 
 assert not any(name.startswith(("e", "w")) for _, name in socket.if_nameindex()), "this is not a new network"
@@ -72,14 +79,12 @@ browser = webdriver.Chrome(options=options, service=webdriver.chrome.service.Ser
 try:
     browser.get(f'{address}/?payload=[["openFile","vscode-remote://{address[7:]}{Path("x.pc").resolve()}"]]')
     next_problem_says("did you mean 'Square'")
-    press(Keys.CONTROL, ".")
-    eventually(lambda: "Write 'Square'" in shown(".action-widget"))
+    press_until([Keys.CONTROL, "."], lambda: "Write 'Square'" in shown(".action-widget"))
     press(Keys.ENTER)
     eventually(lambda: "Sqare" not in shown(".view-line"))
-    press(Keys.CONTROL, "s")
-    eventually(lambda: "Sqare" not in Path("x.pc").read_text())
-    press(Keys.F12)
-    eventually(lambda: "Ln 2, Col 31" in shown(".statusbar") and "WorkerT" in shown(".breadcrumbs-control"))
+    press_until([Keys.CONTROL, "s"], lambda: "Sqare" not in Path("x.pc").read_text())
+    press_until([Keys.F12], lambda: "Ln 2, Col 31" in shown(".statusbar"))
+    eventually(lambda: "WorkerT" in shown(".breadcrumbs-control"))
     next_problem_says("missing")
 finally:
     browser.save_screenshot("last.png")
