@@ -21,7 +21,8 @@ def openmp(bench: Bench, name: str, *arguments: object) -> dict[str, Contender]:
             for runtime in OPENMP_RUNTIMES if bench.has(f"bench/{name}-{runtime}")}
 
 
-def compare_loops(bench: Bench, title: str, mode: str, count: int, length: int, total: int, schedules: Sequence[str]) -> None:
+def compare_loops(bench: Bench, title: str, mode: str, count: int, length: int, total: int,
+                  schedules: Sequence[str]) -> None:
     count = bench.size(count, quick=3)
 
     def measure(contender: Contender) -> float:
@@ -48,7 +49,8 @@ def long_sum(bench: Bench) -> None:
 def growing(bench: Bench) -> None:
     """2,000 iterations, of which number i takes i steps."""
     total = sum(farm_sum(i + 1, i) - farm_sum(i, i) for i in range(2000))
-    compare_loops(bench, "Time a loop, growing iterations", "growing", 150, 2000, total, ["cyclic", "dynamic", "guided"])
+    compare_loops(bench, "Time a loop, growing iterations", "growing", 150, 2000, total,
+                  ["cyclic", "dynamic", "guided"])
 
 
 @benchmark
@@ -109,4 +111,5 @@ def gradients(bench: Bench) -> None:
                   {"OpenMP": partial(code_lines, HERE / "gradients_openmp.c")}, at_most=1.2, rounds=1)
     two = ours(bench, "gradients", "--cap-processes", 2)
     bench.report(f"Bytes between two processes; the matrix takes {rows * 112 / 2**20:.1f} MiB", "MiB",
-                 {f"{steps} steps": partial(lambda n: traffic(two, rows, n)[1], steps) for steps in (1, 2, 10)}, rounds=1)
+                 {f"{steps} steps": partial(lambda n: traffic(two, rows, n)[1], steps) for steps in (1, 2, 10)},
+                 rounds=1)

@@ -30,6 +30,7 @@ def team_cost(bench: Bench) -> None:
 @benchmark
 def recovery(bench: Bench) -> None:
     """The longest time without a result after the process of a farm's only worker is killed."""
-    steps = steps_for(bench, 100_000)
-    bench.report("Pause", "s", {"after SIGKILL": lambda: int(farm(bench, "kill").run(900, steps).output.split()[1]) / 1e9},
-                 at_most=0.2)
+    def pause() -> float:
+        return int(farm(bench, "kill").run(900, steps_for(bench, 100_000)).output.split()[1]) / 1e9
+
+    bench.report("Pause", "s", {"after SIGKILL": pause}, at_most=0.2)

@@ -16,7 +16,7 @@ static struct rows make(int first, int end, int n)
     own.columns = calloc(count * MOST_IN_ROW, sizeof(int)), own.values = calloc(count * MOST_IN_ROW, sizeof(double));
     own.x = calloc(count, sizeof *own.x), own.r = calloc(count, sizeof *own.r), own.q = calloc(count, sizeof *own.q);
     if (!own.starts || !own.p || !own.columns || !own.values || !own.x || !own.r || !own.q)
-        MPI_Abort(MPI_COMM_WORLD, 1);
+        abort();
     for (int i = 0, *at = own.starts; i < own.count; i++) {
         at[i + 1] = at[i] + make_row(first + i, n, own.columns + at[i], own.values + at[i]);
         own.r[i] = own.p[BAND + i] = 1;

@@ -20,8 +20,9 @@ def under_mpirun(bench: Bench, name: str, ranks: int, tcp: bool, *options: objec
     settings = {"pml": "ob1", "btl": "self,tcp" if tcp else "self,vader", "btl_tcp_if_include": "lo",
                 "oob_tcp_if_include": "lo"}
     mpirun = bench.installed("mpirun", "openmpi-bin")
-    return Contender([mpirun, "--allow-run-as-root", "--oversubscribe", "-n", ranks, bench.program(f"bench/team/{name}"),
-                      *options], {f"OMPI_MCA_{name}": value for name, value in settings.items()})
+    return Contender([mpirun, "--allow-run-as-root", "--oversubscribe", "-n", ranks,
+                      bench.program(f"bench/team/{name}"), *options],
+                     {f"OMPI_MCA_{name}": value for name, value in settings.items()})
 
 
 def step_us(mode: str, steps: int, amount: int, sums: list[str], contender: Contender) -> float:
@@ -88,8 +89,8 @@ def messages(bench: Bench) -> None:
         few, many = (traffic(ours(bench, 64), mode, steps, 8)[0] for steps in (100, bench.size(1100, quick=200)))
         return (many - few) / 64 / (1.1 * bench.size(1000, quick=100))  # A tenth as many steps warm up.
 
-    bench.report("Tokens for each process and step", "", {mode: partial(sent, mode) for mode in ("exchange", "allreduce")},
-                 rounds=1)
+    bench.report("Tokens for each process and step", "",
+                 {mode: partial(sent, mode) for mode in ("exchange", "allreduce")}, rounds=1)
 
 
 @benchmark

@@ -63,10 +63,10 @@ static uint32_t find_split_thread(struct run *run)
     // The guest stays for the whole run, so successive runs take the threads of the array in turn.
     static atomic_uint turn;
     struct group array = array_at(address.to);
-    uint32_t index = (uint32_t)vary(atomic_fetch_add(&turn, 1), array.count);
-    for (uint32_t tries = 0; tries < array.count && thread_is_lost(array.first + index % array.count); tries++)
+    uint32_t count = MAX(array.count, 1), index = (uint32_t)vary(atomic_fetch_add(&turn, 1), count);
+    for (uint32_t tries = 0; tries < count && thread_is_lost(array.first + index % count); tries++)
         index++;
-    return array.first + index % array.count;
+    return array.first + index % count;
 }
 
 static enum run_state start_merging(struct run *run, struct reader *saved)

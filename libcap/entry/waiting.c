@@ -61,7 +61,8 @@ bool is_watching(void)
 
 void watch_refuse(cap_rt_watch *watch, char *text)
 {
-    watch->failure = (struct failure){cap_failed, text, describe_origin(&watch->origin)};
+    watch->failure = (struct failure){.kind = cap_failed, .where = describe_origin(&watch->origin)};
+    watch->failure.text = text;
 }
 
 bool watch_enter(cap_rt_watch *watch)
@@ -123,7 +124,7 @@ void watch_launch(cap_rt_watch *watch, struct envelope *envelope, struct call_id
         watch->hints = hints_note();
     if (!problem && !(watch->call = call_open(watch->origin, watch->hints)))
         problem = format_text("more than %d calls are in progress at once", MAX_CALLS);
-    if (problem) {
+    if (!watch->call) {
         watch_refuse(watch, problem);
         envelope_free(envelope);
         cap_delete(saved);

@@ -192,7 +192,7 @@ static void raise_signal(signal_word *word)
 // The one order that the language promises, and that of what a run says to its guest, or hears from it.
 static bool must_stay_in_order(struct envelope *a, struct envelope *b)
 {
-    if (a->kind == ENVELOPE_LETTER && note_of(a)->is_patient)
+    if (a->kind == ENVELOPE_LETTER && a->step->source.collective)
         return false;
     if (a->kind > ENVELOPE_RESUMED && b->kind > ENVELOPE_RESUMED)
         return a->holder == b->holder;

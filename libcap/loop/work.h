@@ -24,7 +24,8 @@ char *work_prepare(struct loop_work *work);
 
 static inline long long index_at(const struct loop_work *work, uint64_t iteration)
 {
-    return (long long)((uint64_t)work->range.first + iteration * (uint64_t)work->range.step);
+    uint64_t index = (uint64_t)work->range.first + iteration * (uint64_t)work->range.step;
+    return (long long)index;
 }
 
 // The first iteration of a part, or with `parts` the count.

@@ -72,7 +72,7 @@ struct note {
     _Alignas(16) uint32_t payload;
     uint8_t topic;
     bool has_failed;                    // of a report
-    bool is_patient;                    // a letter that waits for its guest to start
+    bool must_arrive;                   // a letter that finds no guest goes to the home instead
     _Alignas(8) unsigned char body[40]; // for the construct's own structure
 };
 

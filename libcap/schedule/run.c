@@ -99,20 +99,6 @@ static void settle(struct run *run, enum run_state state)
     home->last_ready = run;
 }
 
-// Has the station look again at what came early, the oldest first.
-static void reread_early_mail(struct station *station)
-{
-    struct envelope *oldest = NULL;
-    for (struct envelope *envelope; (envelope = station->early); oldest = envelope) {
-        station->early = envelope->next;
-        envelope->next = oldest;
-    }
-    for (struct envelope *next; oldest; oldest = next) {
-        next = oldest->next;
-        station_receive(station, oldest);
-    }
-}
-
 OUT_OF_LINE void run_start(struct station *station, struct envelope *input)
 {
     const struct construct_kind *kind = construct_kinds[input->step->form];
@@ -130,8 +116,6 @@ OUT_OF_LINE void run_start(struct station *station, struct envelope *input)
     if (kind->gets_letters)
         *find_guest(station, input) = run;
     settle(run, UNLIKELY(input->kind == ENVELOPE_RESUMED) ? start_from_saved(run) : kind->start(run, NULL));
-    if (kind->gets_letters && station->early)
-        reread_early_mail(station);
 }
 
 void station_split(struct station *station)
@@ -176,11 +160,12 @@ void guest_take(struct station *station, struct envelope *envelope)
         if (call_has_failed(envelope->call))
             run->has_failed = true;
         settle(run, run->kind->take(run, envelope));
-    } else if (envelope->kind == ENVELOPE_TOKEN ||
-               (envelope->kind == ENVELOPE_LETTER && note_of(envelope)->is_patient &&
-                !call_has_failed(envelope->call))) {
-        envelope->next = station->early;
-        station->early = envelope;
+    } else if (envelope->kind == ENVELOPE_TOKEN) { // A guest leaves before its members only if the call has failed.
+        bury(envelope);
+    } else if (envelope->kind == ENVELOPE_LETTER && note_of(envelope)->must_arrive &&
+               !call_has_failed(envelope->call)) {
+        envelope->kind = ENVELOPE_NOTICE;
+        send_home(envelope);
     } else {
         envelope_free(envelope);
     }
@@ -215,7 +200,6 @@ void station_sweep(struct station *station)
         settle(queue, is_abandoned(stamp_of(queue->input)) ? RUN_DONE : RUN_CAN_SPLIT);
     }
     for_each_run(station, sweep_run);
-    reread_early_mail(station);
 }
 
 static enum run_state restart_run(struct run *run)
@@ -245,7 +229,6 @@ static enum run_state cancel_run(struct run *run)
 void station_free_waiters(struct station *station)
 {
     for_each_run(station, cancel_run);
-    reread_early_mail(station);
 }
 
 static enum run_state tick_run(struct run *run)
@@ -283,8 +266,6 @@ void station_list_envelopes(struct station *station, void (*see)(struct envelope
     for (uint32_t number = 0; number < station->run_capacity; number++)
         if (find_run(station, number))
             see(find_run(station, number)->input);
-    for (struct envelope *envelope = station->early; envelope; envelope = envelope->next)
-        see(envelope);
 }
 
 // For the kinds

@@ -57,7 +57,7 @@ void station_restart(struct station *station);      // restarts those whose part
 void station_free_waiters(struct station *station); // of calls that have failed
 void station_save(struct station *station);         // saves the runs that are all of their call, if it is wanted
 
-// Calls `see` with the input of each run, and with what waits for a guest.
+// Calls `see` with the input of each run.
 void station_list_envelopes(struct station *station, void (*see)(struct envelope *envelope));
 
 // For the kinds

@@ -10,15 +10,14 @@ struct station {
     bool is_ready;    // its on_start and on_restart have succeeded, and a function has run
     bool has_started; // its on_start has
     bool awaits_tick;
-    uint32_t waiting_members; // of teams; their letters are about to come, so it is worth waiting for mail
+    uint32_t waiting_members;     // of teams; their letters are about to come, so it is worth waiting for mail
     _Atomic uint64_t working_for; // the stamp of the function that it is in, as one word, or 0
     _Atomic uint64_t swept;       // the number of the last sweep that it has made
     void *variables;
     struct run *first_ready, *last_ready; // the constructs that have room for another part
     union run_entry *runs;                // all that are here, by number
     uint32_t run_capacity, free_run;
-    struct run **guests;    // those that get letters, hashed by the run that they work for
-    struct envelope *early; // letters and members that came before their guest, the newest first
+    struct run **guests; // those that get letters, hashed by the run that they work for
 };
 
 void station_init(struct station *station, uint32_t node);

@@ -180,7 +180,7 @@ static void send_run_news(call_id call, int change, bytes_token *state)
     struct outgoing message;
     message_begin(&message, USER_PROCESS, MESSAGE_CHECKPOINT);
     put_number(&message.head, call);
-    put_number(&message.head, (uint64_t)(change + 1));
+    put_number(&message.head, (uint64_t)change + 1);
     if (state)
         pack_token(&message.packing, &bytes_type, state);
     message_send(&message, delete_sent_state, state);

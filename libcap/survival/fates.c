@@ -66,7 +66,7 @@ void fates_decide(struct writer *out, const bool *was_lost, const bool *is_alive
                       : is_alive[process]         ? process
                                                   : next_survivor(is_alive);
         put_number(out, node + 1);
-        put_number(out, (uint64_t)(process + layout.process_count));
+        put_number(out, (uint64_t)process + (uint64_t)layout.process_count);
     }
     put_number(out, 0);
 }

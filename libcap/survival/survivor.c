@@ -109,8 +109,7 @@ static void wait_for_tickets(void *request)
 static void sweep(uint64_t request, struct reader *body)
 {
     (void)body;
-    sweep_threads(wait_for_tickets,
-                  memcpy(allocate_zeroed(1, sizeof request), &request, sizeof request));
+    sweep_threads(wait_for_tickets, memcpy(allocate_zeroed(1, sizeof request), &request, sizeof request));
 }
 
 static void resume(uint64_t request, struct reader *body)

@@ -10,6 +10,13 @@ static struct group_run *as_group(struct run *run)
     return (struct group_run *)run;
 }
 
+static void notify_home(struct envelope *notice)
+{
+    notice->kind = ENVELOPE_NOTICE;
+    notice->holder = activity.station->node;
+    send_home(notice);
+}
+
 static enum run_state start_group(struct run *run, struct reader *unused)
 {
     (void)unused;
@@ -18,6 +25,7 @@ static enum run_state start_group(struct run *run, struct reader *unused)
     const bytes_token *list = run->input->token;
     group->fork = run->input->step;
     group->threads = list->bytes.cap_data_;
+    group->processes = list->more.cap_data_;
     group->team_size = (uint32_t)(list->bytes.cap_count_ / sizeof *group->threads);
     group->status.group = order.group;
     group->may_be_saved = order.may_be_saved;
@@ -29,6 +37,7 @@ static enum run_state start_group(struct run *run, struct reader *unused)
     for (uint32_t i = 0; i < group->team_size; i++)
         if (group->threads[i] == run->station->node)
             *member++ = (struct member){.index = i, .next_fence = group->fence_spacing};
+    notify_home(envelope_with_note(run->input, ENVELOPE_NOTICE, TOPIC_READY, false));
     return RUN_WAITS;
 }
 
@@ -59,7 +68,7 @@ static enum run_state group_state(const struct group_run *group)
 struct envelope *group_new_letter(struct group_run *group, const struct step *step, uint32_t thread, int topic)
 {
     struct envelope *letter = envelope_with_note(group->run.input, ENVELOPE_LETTER, topic, false);
-    note_of(letter)->is_patient = true;
+    note_of(letter)->must_arrive = true;
     letter->step = step;
     letter->to = thread;
     return letter;
@@ -69,13 +78,6 @@ void group_send_letter(struct group_run *group, struct envelope *letter)
 {
     group->status.letters_sent++;
     send_to_thread(letter);
-}
-
-static void notify_home(struct envelope *notice)
-{
-    notice->kind = ENVELOPE_NOTICE;
-    notice->holder = activity.station->node;
-    send_home(notice);
 }
 
 static void answer_probe(struct group_run *group, struct envelope *probe)

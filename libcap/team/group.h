@@ -24,6 +24,7 @@ struct group_run {
     struct run run;
     const struct step *fork;
     const uint32_t *threads; // of each member of the team
+    const uint16_t *processes;
     uint32_t team_size;
     struct member *members; // by index
     uint32_t count, ended, waiting;

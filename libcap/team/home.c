@@ -28,6 +28,8 @@ struct team {
     bytes_token *threads; // of each member
     struct watched_group *groups;
     uint32_t group_count, groups_out;
+    // Members set out when all groups are there. A letter is then lost only with a group, which the ledger sees.
+    uint32_t groups_ready;
     struct envelope **returned;
     event_id last;
 
@@ -76,6 +78,14 @@ static void find_groups(struct team *team, const uint32_t *threads)
     free(sorted);
 }
 
+// Routes may be changing, and all groups must go by the same.
+static void list_processes(bytes_token *list, uint32_t count)
+{
+    array_create(&list->more, &byte_element, count * sizeof(uint16_t));
+    for (uint32_t i = 0; i < count; i++)
+        ((uint16_t *)list->more.cap_data_)[i] = (uint16_t)process_for_team(((uint32_t *)list->bytes.cap_data_)[i]);
+}
+
 static void start_groups(struct team *team)
 {
     cap_delete(team->threads);
@@ -83,8 +93,9 @@ static void start_groups(struct team *team)
     array_create(&team->threads->bytes, &byte_element, team->count * sizeof(uint32_t));
     place_members(team->addresses, team->count, team->threads->bytes.cap_data_);
     find_groups(team, team->threads->bytes.cap_data_);
+    list_processes(team->threads, team->count);
     team->groups_out = team->group_count;
-    team->sent = team->back = team->saved = team->ticks = 0;
+    team->sent = team->back = team->saved = team->ticks = team->groups_ready = 0;
     team->next_probe = 2;
     team->stuck_at = 0;
     team->is_saving = false;
@@ -109,7 +120,7 @@ static enum run_state team_state(const struct team *team)
     if (team->run.has_failed)
         return all_are_back(team) ? RUN_DONE : RUN_WAITS;
     if (team->sent < team->count)
-        return RUN_CAN_SPLIT;
+        return team->groups_ready == team->group_count ? RUN_CAN_SPLIT : RUN_WAITS;
     return !all_are_back(team) ? RUN_WAITS : team->merged < team->count ? RUN_CAN_SPLIT : RUN_DONE;
 }
 
@@ -363,6 +374,13 @@ static enum run_state take_for_team(struct run *run, struct envelope *envelope)
             team->returned[envelope->place] = envelope;
     } else if (envelope->kind == ENVELOPE_NOTICE && note_of(envelope)->topic == TOPIC_SAVE) {
         take_copy(team, envelope);
+    } else if (envelope->kind == ENVELOPE_NOTICE && note_of(envelope)->topic == TOPIC_READY) {
+        team->groups_ready++;
+        envelope_free(envelope);
+    } else if (note_of(envelope)->must_arrive) {
+        if (!run->has_failed)
+            run_fail(run, DISAGREEMENT "one is at a collective that others have ended without");
+        envelope_free(envelope);
     } else {
         take_status(team, envelope);
     }

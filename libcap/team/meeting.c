@@ -6,7 +6,6 @@
 #include "constructs/places.h"
 #include "constructs/tree.h"
 #include "group.h"
-#include "placement.h"
 
 // Stages. Round k of the doubling is STAGE_DOUBLING + k.
 enum { STAGE_MEMBERS, STAGE_GROUPS, STAGE_PAIRING, STAGE_DOUBLING, STAGE_OUTCOME = 255 };
@@ -59,13 +58,13 @@ static OUT_OF_LINE struct meeting_place *find_place(const struct group_run *grou
 {
     struct meeting_place *place = allocate_zeroed(1, sizeof *place);
     uint32_t here = group->run.station->node;
-    int own = process_for_team(here);
+    int own = group->processes[group->members->index];
     bool *has_delegate = allocate_zeroed((size_t)layout.mapped_process_count, sizeof *has_delegate);
     place->delegates = allocate_zeroed((size_t)layout.mapped_process_count, sizeof *place->delegates);
     place->groups = allocate_zeroed(MIN(group->team_size, layout.node_count), sizeof *place->groups);
     for (uint32_t i = 0; i < group->team_size; i++) {
         uint32_t thread = group->threads[i];
-        int process = process_for_team(thread);
+        int process = group->processes[i];
         if (!has_delegate[process]) {
             place->rank = process == own ? place->delegate_count : place->rank;
             place->delegates[place->delegate_count++] = thread;

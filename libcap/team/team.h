@@ -11,11 +11,12 @@ extern const struct construct_kind team_kind, group_kind;
 enum team_topic {
     TOPIC_PART, // letters between groups: of an exchange
     TOPIC_MEETING,
+    TOPIC_READY, // a group has started
     TOPIC_PROBE, // the home asks a group whether it is stuck, and the answer
     TOPIC_SAVE,  // the home wants the members saved, and each one's copy
 };
 
-// In the note of a group's commission, whose token lists the thread of each member.
+// In the note of a group's commission, whose token lists the thread of each member, and in `more` its process.
 struct group_order {
     uint32_t group;
     bool may_be_saved;

@@ -117,7 +117,8 @@ static inline void get_bytes(struct reader *reader, void *bytes, size_t size)
         reject(reader);
         return;
     }
-    memcpy(bytes, reader->at, size);
+    if (size && reader->at)
+        memcpy(bytes, reader->at, size);
     reader->at += size;
 }
 

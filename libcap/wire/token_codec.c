@@ -34,7 +34,7 @@ static void carry(struct packing *packing, void *bytes, size_t size)
         packing->in_head += size;
         if (packing->out)
             put_bytes(packing->out, bytes, size);
-        else
+        else if (packing->in)
             get_bytes(packing->in, bytes, size);
         return;
     }

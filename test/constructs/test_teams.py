@@ -21,6 +21,12 @@ def test_waiting_members_are_freed_and_the_next_call_works(built, case, text, op
     assert failure.startswith(text) and result == ring(7, 40)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_a_part_for_members_that_have_ended_fails_the_call(built, seed):
+    done = run(built("teams"), "counts", 3, 1, "--cap-threads", 3, "--cap-seed", seed, timeout=30)
+    assert done.stdout.startswith("the members of this team disagree")
+
+
 def test_an_ordered_allreduce_has_the_same_bits_under_every_map(built):
     ways = [*EVERY_WAY, *(["--cap-threads", n, "--cap-processes", n] for n in (1, 5, 6, 7))]
     assert len({run(built("teams"), "sums", 23, 3, *options).stdout for options in ways}) == 1

@@ -28,7 +28,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     struct piece_list bulk = {0};
     struct reader head = {data + 2, data + size, false};
-    struct envelope *envelope = unpack_envelope(&(struct packing){.in = &head, .bulk = &bulk, .bulk_size = data[0] * 256U + data[1]});
+    struct envelope *envelope =
+        unpack_envelope(&(struct packing){.in = &head, .bulk = &bulk, .bulk_size = data[0] * 256U + data[1]});
     for (size_t i = 0; envelope && i < bulk.count; i++)
         memset(bulk.pieces[i].data, 1, bulk.pieces[i].size);
     free(bulk.pieces);
@@ -39,8 +40,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct writer before, after;
     size_t bulk_before = pack_alone(&before, envelope);
     envelope = pack_and_unpack(envelope);
-    if (bulk_before != bulk.bytes || pack_alone(&after, envelope) != bulk.bytes || written(&before) != written(&after) ||
-        memcmp(before.start, after.start, written(&before)) != 0)
+    if (bulk_before != bulk.bytes || pack_alone(&after, envelope) != bulk.bytes ||
+        written(&before) != written(&after) || memcmp(before.start, after.start, written(&before)) != 0)
         abort();
     writer_close(&before);
     writer_close(&after);

@@ -230,7 +230,8 @@ class Generator:
             return 0 if target == "void" else total
         return Code(f"{self.retry()}{'ordered ' * is_ordered}reduce indexed (int {name} = {indices.start}; "
                     f"{name} < {indices.stop}; {name} += {indices.step})\n"
-                    f"parallel (cut_{source}_{part}(salt, poison), {merge}, {home}, {result.text})\n({body.text})", meaning)
+                    f"parallel (cut_{source}_{part}(salt, poison), {merge}, {home}, {result.text})\n({body.text})",
+                    meaning)
 
     def team(self, place, source, target, depth):
         return team(self, place, source, target, depth)

@@ -33,7 +33,8 @@ def finish(program, case, folder, *options, argument=7, **more):
     return [line for line in lines if line != "work"], lines.count("work"), done
 
 
-@pytest.mark.parametrize("later", [["--cap-threads", "2"], ["--cap-threads", "6", "--cap-processes", "2"]], ids=" ".join)
+@pytest.mark.parametrize("later", [["--cap-threads", "2"], ["--cap-threads", "6", "--cap-processes", "2"]],
+                         ids=" ".join)
 @pytest.mark.parametrize("case", ["farm", "apart", "reduce", "team", "loop"])
 def test_goes_on_after_a_signal_under_another_map(built, tmp_path, case, later):
     program = built("checkpoints")
