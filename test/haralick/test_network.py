@@ -73,6 +73,13 @@ def test_the_papers_layouts_run(folders, reference, tmp_path, layout):
     assert map_bytes(tmp_path) == map_bytes(reference)
 
 
+def test_a_map_may_place_main(image, reference, tmp_path):
+    layout = tmp_path / "main.cnf"
+    layout.write_text('configuration { processes: A ("user"); B ("localhost"); threads: "Main" (B); };')
+    haralick(image, "-o", tmp_path, *JOB, *SMALL_CHUNKS, "--cap-config", layout)
+    assert map_bytes(tmp_path) == map_bytes(reference)
+
+
 def threads_at_work(trace):
     events = json.loads(trace.read_text())
     events = events["traceEvents"] if isinstance(events, dict) else events
