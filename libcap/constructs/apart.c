@@ -169,7 +169,7 @@ static void finish_saving(struct run *run, const bytes_token *heading)
     writer_open(&out);
     put_bytes(&out, heading->bytes.cap_data_, heading->bytes.cap_count_);
     splitter_save(&as_splitting(run)->splitter, run, &out);
-    deliver_checkpoint(run->input->call, bytes_written(&out));
+    save_ending(&out, run);
 }
 
 static enum run_state take_credit_or_letter(struct run *run, struct envelope *envelope)

@@ -58,7 +58,7 @@ static void save_farm(struct run *run)
     struct writer out;
     save_heading(&out, run);
     splitter_save(&as_farm(run)->splitter, run, &out);
-    deliver_checkpoint(run->input->call, bytes_written(&out));
+    save_ending(&out, run);
 }
 
 static void close_farm(struct run *run)

@@ -132,6 +132,12 @@ static bool can_run_in_place(struct range_run *range, struct envelope *part)
                                         names_this_thread(range, part));
 }
 
+static bool must_stop(const struct range_run *range)
+{
+    call_id call = range->run.call;
+    return may_be_troubled(call) && (call_has_failed(call) || is_abandoned(stamp_of(range->run.input)));
+}
+
 // Returns false if the part has yet to be sent on its way.
 static bool run_in_place(struct range_run *range, struct envelope *part)
 {
@@ -154,6 +160,8 @@ static bool run_in_place(struct range_run *range, struct envelope *part)
         }
         if (UNLIKELY(activity.failure))
             return true;
+        if (must_stop(range)) // The part may be in a loop with no end.
+            return false;
     }
 }
 
@@ -207,13 +215,11 @@ static HOT_LOOP enum run_state run_batch(struct run *run)
     uint64_t first = range->done, length = 1 + vary(range->batch - 1, 4), end = MIN(first + length, range->order.count);
     uint64_t began = range->batch > 1 || may_run_in_place ? clock_ns() : 0;
     struct envelope *leaving = NULL;
-    call_id call = run->input->call;
-
     function_begin(run->input->step->whole, run->input);
     do
         leaving = start_part(range, may_run_in_place);
     while (range->done < end && LIKELY(range->part && !activity.failure && !run->has_failed) &&
-           (!may_be_troubled(call) || !(call_has_failed(call) || is_abandoned(stamp_of(run->input)))));
+           !must_stop(range));
     run->has_failed |= !end_batch(range, range->done - first);
 
     if (leaving) {

@@ -82,7 +82,7 @@ static void save_reduce(struct run *run)
     save_heading(&out, run);
     put_token(&out, run->input->token);
     dealer_save(as_dealer(run), &out);
-    deliver_checkpoint(run->input->call, bytes_written(&out));
+    save_ending(&out, run);
 }
 
 static void close_reduce(struct run *run)

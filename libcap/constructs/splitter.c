@@ -24,8 +24,10 @@ bool splitter_open(struct splitter *splitter, struct run *run, bool is_resumed)
     splitter->first_stop = construct->branch_count == 1
                                ? fixed_address(input->step->branches->first, top_frame(input)->node)
                                : (struct address){.to = NO_NODE};
+    layout_was_counted = false;
     if (construct->begin && !is_resumed)
         construct->begin(scope_of(input), input->token);
+    run->depends_on_counts = layout_was_counted;
     return !expression_has_failed(input) && run_read_retry(run);
 }
 
@@ -110,6 +112,7 @@ static void split_new_part(struct splitter *splitter, struct run *run)
 {
     const cap_rt_construct *construct = construct_of(run);
     struct envelope *input = run->input;
+    layout_was_counted = false;
     if (construct->kind == cap_rt_indexed && !has_next_index(splitter, run))
         return;
     struct free_slot slot = {0};
@@ -123,6 +126,7 @@ static void split_new_part(struct splitter *splitter, struct run *run)
     int again = 1;
     function_begin(branch->split, input);
     bool has_part = call_split(&branch->source, scope_of(input), input->token, splitter->previous, &token, &again);
+    run->depends_on_counts |= layout_was_counted;
     if (UNLIKELY(observing))
         input->cause = splitter->last_split =
             function_observe((struct event){.flow_control = splitter->window.has_slots,
@@ -143,7 +147,9 @@ static void split_new_part(struct splitter *splitter, struct run *run)
         send_part(splitter, run, part, 0);
     }
     if (construct->kind == cap_rt_indexed) {
+        layout_was_counted = false;
         construct->advance(scope_of(input), input->token);
+        run->depends_on_counts |= layout_was_counted;
         run->has_failed |= expression_has_failed(input);
     } else {
         splitter->is_exhausted =

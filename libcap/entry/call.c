@@ -76,7 +76,7 @@ static cap_rt_watch watch_for(const cap_rt_call_site *site)
 static void begin_call(cap_rt_watch *watch, const cap_rt_call_site *site, void *input)
 {
     input = site->operation->input ? input : NULL;
-    if (activity.station && !watch->failure.text)
+    if (works_for_a_call() && !watch->failure.text)
         refuse_inside_function(watch);
     if (watch->failure.text || !watch_enter(watch) || !launch(watch, site, input))
         cap_delete(input);

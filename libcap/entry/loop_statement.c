@@ -98,7 +98,7 @@ static bool run_on_caller(cap_rt_watch *watch, const struct loop_work *work)
 
 int cap_rt_run_loop(const cap_rt_loop_site *site)
 {
-    if (activity.station) {
+    if (works_for_a_call()) {
         run_as_plain_loop(site);
         return 0;
     }
@@ -114,7 +114,7 @@ cap_rt_watch *cap_rt_begin_loop(const cap_rt_loop_site *site, double seconds)
     cap_rt_watch *watch = allocate_zeroed(1, sizeof *watch);
     *watch = watch_for(site);
     watch->work = allocate_zeroed(1, sizeof(struct loop_work));
-    if (activity.station)
+    if (works_for_a_call())
         run_as_plain_loop(site);
     else if (watch_set_period(watch, seconds) && prepare(watch, site, watch->work))
         launch_as_call(watch, watch->work);

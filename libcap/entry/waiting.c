@@ -92,11 +92,12 @@ bool watch_set_period(cap_rt_watch *watch, double seconds)
 // Returns the envelope to send: the saved one, on its way to its home, if that can go on under this map.
 static struct envelope *resume_saved(cap_rt_watch *watch, struct envelope *fresh, bytes_token *saved)
 {
-    struct envelope *input = load_input(saved, fresh);
+    bool suits = suits_counts(saved);
+    struct envelope *input = suits ? load_input(saved, fresh) : NULL;
     const char *path = checkpoint_path(watch->checkpoint), *name = program_invocation_short_name;
     if (!input) {
-        fprintf(stderr, "%s: the checkpoint %s names a thread that this map does not have, so %s starts afresh\n", name,
-                path, watch->origin.operation);
+        fprintf(stderr, "%s: the checkpoint %s %s, so %s starts afresh\n", name, path,
+                suits ? "names a thread that this map does not have" : "has work that was cut by cap_count, for another number of threads", watch->origin.operation);
         cap_delete(saved);
         return fresh;
     }
@@ -229,9 +230,9 @@ int cap_rt_end(cap_rt_watch *watch, void **output)
 
 void cap_rt_publish(cap_rt_shared *shared, const void *value, const char *file, int line)
 {
-    if (activity.station || is_watching())
+    if (works_for_a_call() || is_watching())
         die(STATUS_FAILED, "%s:%d: cap_publish(%s) waits for the calls in progress, so %s cannot use it", file, line,
-            shared->name, is_watching() ? "an `every` block" : "a leaf, split, merge or loop body");
+            shared->name, is_watching() ? "an `every` block" : "a leaf, split, merge, loop body or schedule");
     if (layout.self != USER_PROCESS)
         die(STATUS_FAILED, "%s:%d: only the process that runs main can cap_publish(%s)", file, line, shared->name);
     calls_exclude();

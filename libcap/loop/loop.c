@@ -189,14 +189,6 @@ static enum run_state conclude_loop(struct run *run, enum run_state state)
     return state;
 }
 
-static bool has_inout(const cap_rt_loop *loop)
-{
-    for (int i = 0; i < loop->section_count; i++)
-        if (loop->sections[i].use == cap_rt_inout)
-            return true;
-    return false;
-}
-
 static enum run_state start_loop(struct run *run, struct reader *saved)
 {
     struct loop_run *loop = as_loop(run);
@@ -207,9 +199,9 @@ static enum run_state start_loop(struct run *run, struct reader *saved)
     loop->dealer.tree = partial_tree(work);
     if (work->loop->flags & cap_rt_loop_retries && !run_allow_retries(run, work->retries))
         return run_give_up(run);
-    // A range that is run again must find its `inout` sections as they were.
+    // A range that is run again must find what it reads as it was.
     loop->always_copies =
-        run->tries && has_inout(work->loop) && (layout.mapped_process_count > 1 || options.checkpoint);
+        run->tries && (layout.mapped_process_count > 1 || options.checkpoint) && work_overwrites_input(work);
     if (saved) {
         dealer_load(&loop->dealer, saved, &bytes_type);
         runs_apply(work, saved);
@@ -255,7 +247,7 @@ static void save_loop(struct run *run)
     dealer_save(&as_loop(run)->dealer, &out);
     dealer_list_done(&as_loop(run)->dealer, save_outputs, &(struct outputs_saver){as_loop(run)->work, &out});
     runs_put_end(&out);
-    deliver_checkpoint(run->input->call, bytes_written(&out));
+    save_ending(&out, run);
 }
 
 static void close_loop(struct run *run)

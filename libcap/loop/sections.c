@@ -128,6 +128,25 @@ bytes_token *request_make(const struct loop_work *work, struct stretch parts, by
     return is_made ? request : NULL;
 }
 
+static bool hulls_overlap(const struct loop_work *work, const cap_rt_section *one, const cap_rt_section *other)
+{
+    struct stretch all = {0, work->parts};
+    cap_rt_span left = hull_of(work, one, all), right = hull_of(work, other, all);
+    uintptr_t left_start = (uintptr_t)section_element(one, work->values, left.first);
+    uintptr_t right_start = (uintptr_t)section_element(other, work->values, right.first);
+    return left_start < right_start + bytes_of(other, right) && right_start < left_start + bytes_of(one, left);
+}
+
+bool work_overwrites_input(const struct loop_work *work)
+{
+    const cap_rt_section *sections = work->loop->sections;
+    for (int i = 0; i < work->loop->section_count; i++)
+        for (int k = 0; k < work->loop->section_count; k++)
+            if (is_read(&sections[i]) && is_written(&sections[k]) && hulls_overlap(work, &sections[i], &sections[k]))
+                return true;
+    return false;
+}
+
 // Runs
 
 struct run_writer {

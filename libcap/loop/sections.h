@@ -29,3 +29,6 @@ struct copied_range {
 bool range_open(struct copied_range *range, const struct step *step, const bytes_token *request, struct stretch parts);
 void range_put_runs(const struct copied_range *range, struct stretch parts, struct writer *runs);
 void range_close(struct copied_range *range);
+
+// Through an `inout` section, or an `in` and an `out` one of the same array.
+bool work_overwrites_input(const struct loop_work *work);

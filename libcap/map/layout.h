@@ -73,6 +73,7 @@ void layout_avoid_absent(void);
 
 // cap_count of a path that starts at `node`, once the layout is frozen.
 int layout_count(uint32_t node, int pick_count, const cap_rt_pick *picks);
+extern THREAD_LOCAL bool layout_was_counted; // set by that
 
 // What the floors above do for the layout.
 struct layout_handlers {

@@ -165,8 +165,11 @@ static int answer(struct query *query, int count, const char *owner)
     return 1;
 }
 
+THREAD_LOCAL bool layout_was_counted;
+
 int layout_count(uint32_t node, int pick_count, const cap_rt_pick *picks)
 {
+    layout_was_counted = true;
     struct query query = {.function = "cap_count", .pick_count = pick_count, .picks = picks};
     return answer(&query, count_below(&query, 0, layout.nodes[node].type, NULL, 1, node), layout.nodes[node].name);
 }

@@ -14,11 +14,6 @@ event_id function_observe(struct event event)
     return observe_function(&event);
 }
 
-static bool works_for_a_call(void)
-{
-    return activity.station || activity.is_in_schedule;
-}
-
 void cap_rt_fail(const char *file, int line, const char *format, ...)
 {
     if (activity.failure)

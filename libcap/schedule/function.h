@@ -19,6 +19,11 @@ struct activity {
 
 extern THREAD_LOCAL struct activity activity;
 
+static inline bool works_for_a_call(void)
+{
+    return activity.station || activity.is_in_schedule;
+}
+
 static inline void function_begin(struct function *function, const struct envelope *envelope)
 {
     pace_begin(function);

@@ -284,7 +284,9 @@ bool run_make_result(struct run *run)
 
 bool run_read_range(struct run *run, cap_rt_range *range)
 {
+    layout_was_counted = false;
     construct_of(run)->range(scope_of(run->input), run->input->token, range);
+    run->depends_on_counts = layout_was_counted;
     if (expression_has_failed(run->input))
         return false;
     if (range->step < 1)

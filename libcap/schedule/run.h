@@ -21,6 +21,7 @@ struct run {
     uint16_t round; // these two: of its parts
     uint8_t depth;
     bool is_ready, has_failed;
+    bool depends_on_counts; // its header or split has used cap_count, so its parts suit only arrays of these sizes
 };
 
 // Only `start` and `take` are needed. After RUN_DONE a run may still be asked to split once.
@@ -34,7 +35,7 @@ struct construct_kind {
     enum run_state (*restart)(struct run *run); // its parts have been abandoned, and `round` is new
     enum run_state (*cancel)(struct run *run);  // its call has failed, and it may be waiting for what will never come
     enum run_state (*tick)(struct run *run);    // see run_request_tick
-    void (*save)(struct run *run);              // calls deliver_checkpoint, then or later (saving.h)
+    void (*save)(struct run *run);              // calls save_ending, then or later (saving.h)
     void (*close)(struct run *run);             // frees what it holds, which is more if it has been abandoned
 };
 

@@ -40,6 +40,30 @@ void save_heading(struct writer *out, struct run *run)
     put_token(out, run->result);
 }
 
+// Never 0.
+static uint64_t digest_of_counts(void)
+{
+    uint64_t digest = 0;
+    for (uint32_t node = 0; node < layout.node_count; node++)
+        digest = (digest ^ (uint32_t)layout.nodes[node].index) * 0x100000001b3 + 1;
+    return digest | 1ULL << 63;
+}
+
+void save_ending(struct writer *out, struct run *run)
+{
+    uint64_t counts = run->depends_on_counts ? digest_of_counts() : 0;
+    put_bytes(out, &counts, sizeof counts);
+    deliver_checkpoint(run->input->call, bytes_written(out));
+}
+
+bool suits_counts(const bytes_token *saved)
+{
+    uint64_t counts = 0;
+    if (saved->bytes.cap_count_ >= sizeof counts)
+        memcpy(&counts, (const char *)saved->bytes.cap_data_ + saved->bytes.cap_count_ - sizeof counts, sizeof counts);
+    return !counts || counts == digest_of_counts();
+}
+
 static const cap_rt_type *result_type_at(const struct step *step)
 {
     return step->source.construct ? step->source.construct->result_type : NULL;
@@ -113,8 +137,11 @@ struct envelope *load_part(struct reader *in, struct run *run)
     return part;
 }
 
-void run_check_loaded(struct run *run, const struct reader *in)
+void run_check_loaded(struct run *run, struct reader *in)
 {
+    uint64_t counts = 0;
+    get_bytes(in, &counts, sizeof counts);
+    run->depends_on_counts = counts != 0;
     if (!read_whole(in))
         run_fail(run, "the checkpoint does not fit this construct");
 }

@@ -25,6 +25,7 @@ struct call_identity {
 
 struct checkpoint {
     char *path;
+    _Atomic uint32_t *successes; // of calls that were given the same
     call_id call;
     int savable_runs; // announcements may come in any order
     uint64_t due;
@@ -82,13 +83,26 @@ struct call_identity *identity_begin(const struct operation *operation)
         else if (shared->kind == cap_rt_shared_token)
             identity_add_token(identity, *(void **)shared->address);
     }
+    for (uint32_t i = 0; i < program.global_count; i++)
+        identity_add_bytes(identity, program.globals[i]->address, program.globals[i]->size);
     return identity;
+}
+
+// Calls that are given the same may still differ, through thread variables, so the number of those that have succeeded
+// is part of the identity. Others that fall on the same count only raise it, and do so in every run.
+static _Atomic uint32_t *add_repetition(struct call_identity *identity)
+{
+    static _Atomic uint32_t successes[1 << 18];
+    _Atomic uint32_t *count = &successes[XXH3_128bits_digest(&identity->hash).low64 % (sizeof successes / sizeof *successes)];
+    identity_add_bytes(identity, &(uint32_t){atomic_load(count)}, sizeof(uint32_t));
+    return count;
 }
 
 // The calls
 
 struct checkpoint *checkpoint_open(struct call_identity *identity, bytes_token **saved, char **problem)
 {
+    _Atomic uint32_t *successes = add_repetition(identity);
     XXH128_hash_t hash = XXH3_128bits_digest(&identity->hash);
     char name[64];
     snprintf(name, sizeof name, "%s", identity->operation->source->name);
@@ -96,8 +110,8 @@ struct checkpoint *checkpoint_open(struct call_identity *identity, bytes_token *
         *letter = isalnum((unsigned char)*letter) ? *letter : '_';
     free(identity);
     struct checkpoint *checkpoint = allocate_zeroed(1, sizeof *checkpoint);
-    checkpoint->path =
-        format_text("%s/%s-%016" PRIx64 "%016" PRIx64 ".checkpoint", options.checkpoint, name, hash.high64, hash.low64);
+    checkpoint->successes = successes;
+    checkpoint->path = format_text("%s/%s-%016" PRIx64 "%016" PRIx64 ".checkpoint", options.checkpoint, name, hash.high64, hash.low64);
     *problem = checkpoint_read(checkpoint->path, saved);
     return checkpoint;
 }
@@ -140,8 +154,10 @@ void checkpoint_close(struct checkpoint *checkpoint, bool has_succeeded)
         }
     }
     unlock_with_news();
-    if (has_succeeded)
+    if (has_succeeded) {
         checkpoint_remove(checkpoint->path);
+        atomic_fetch_add(checkpoint->successes, 1);
+    }
     cap_delete(checkpoint->state);
     free(checkpoint->path);
     free(checkpoint);

@@ -10,7 +10,8 @@ void checkpoints_start(void);
 
 struct call_identity;
 
-// These take what makes one call the same as another. The shared settings and tokens are always among it.
+// These take what makes one call the same as another. That always includes the shared settings and tokens,
+// and the ordinary globals that calls read.
 struct call_identity *identity_begin(const struct operation *operation);
 void identity_add_bytes(struct call_identity *identity, const void *bytes, size_t size);
 void identity_add_token(struct call_identity *identity, const void *token);

@@ -257,7 +257,7 @@ static void write_checkpoint(struct team *team)
     put_number(&out, team->count);
     for (uint32_t i = 0; i < team->count; i++)
         save_part(&out, team->starts[i]);
-    deliver_checkpoint(team->run.input->call, bytes_written(&out));
+    save_ending(&out, &team->run);
     team->wants_checkpoint = false;
 }
 
