@@ -28,6 +28,7 @@ runtime_sources = files(
   'shared/hints.c', 'shared/values.c',
   'loop/helpers.c', 'loop/loop.c', 'loop/sections.c', 'loop/short_loop.c', 'loop/stealing.c', 'loop/work.c',
   'survival/checkpoint_file.c', 'survival/checkpoints.c', 'survival/damage.c', 'survival/fates.c',
+  'survival/identity.c',
   'survival/recovery.c', 'survival/simulation.c', 'survival/survivor.c', 'survival/sweep.c',
   'entry/call.c', 'entry/loop_statement.c', 'entry/start.c', 'entry/waiting.c')
 subdir('map')

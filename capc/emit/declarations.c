@@ -112,6 +112,21 @@ void emit_token_list(struct emitter *emitter)
     emit_own_line(emitter, "#undef cap_rt_tokens\n#define cap_rt_tokens%s", text_finish(&list, &emitter->unit->arena));
 }
 
+static const char *clearer_of(struct emitter *emitter, const char *token, const char *array)
+{
+    return arena_format(&emitter->unit->arena, "cap_clear%zu%s_%s", strlen(token), token, array);
+}
+
+static void emit_element_clearers(struct emitter *emitter, const struct token *token)
+{
+    const char *name = token->name->text;
+    for (const struct declaration *member = token->members; member; member = member->next)
+        for (const struct declarator *declarator = member->declarators; declarator; declarator = declarator->next)
+            if (declares_open_array(declarator))
+                emit_own_line(emitter, "cap_rt_define_clearer(%s, *((%s *)0)->%s)",
+                              clearer_of(emitter, name, declarator->name->text), name, declarator->name->text);
+}
+
 // A nested token that is declared under a conditional is listed in any case: another branch may give it open arrays.
 static int emit_fields(struct emitter *emitter, const struct token *token)
 {
@@ -127,8 +142,9 @@ static int emit_fields(struct emitter *emitter, const struct token *token)
                 emit_own_line(emitter, "static const cap_rt_field cap_fields_%s[] = {", name);
             bool holds_tokens = is_open && nested && dimensions_of(declarator) == 1;
             if (is_open)
-                emit_own_line(emitter, "    cap_rt_array_field(%s, %s, %s),", name, declarator->name->text,
-                              descriptor_of(emitter, holds_tokens ? nested->name->text : NULL));
+                emit_own_line(emitter, "    cap_rt_array_field(%s, %s, %s, %s),", name, declarator->name->text,
+                              descriptor_of(emitter, holds_tokens ? nested->name->text : NULL),
+                              clearer_of(emitter, name, declarator->name->text));
             else
                 emit_own_line(emitter, "    cap_rt_token_field(%s, %s, %s),", name, declarator->name->text,
                               nested->name->text);
@@ -148,6 +164,7 @@ void emit_token(struct emitter *emitter, const struct item *item)
     for (const struct declaration *member = item->token->members; member; member = member->next)
         if (member->type_name && is(member->type_name, name)) // it holds an open array of its own type
             emit_own_line(emitter, "cap_rt_table cap_rt_type cap_type_%s;", name);
+    emit_element_clearers(emitter, item->token);
     int count = emit_fields(emitter, item->token);
     emit(emitter, " cap_rt_token_type(%s, 0x%" PRIx64 "u, %d, %s%s);", name, hash_span(HASH_START, item->text), count,
          count ? "cap_fields_" : "0", count ? name : "");

@@ -184,6 +184,7 @@ static int emit_sections(struct emitter *emitter, const struct item *item)
             continue;
         const char *type = type_of_capture(emitter, capture), *id = arena_format(arena, "%d_%d", number, position);
         emit_span_function(emitter, item, capture, position);
+        emit_line_for(emitter, capture->name, "cap_rt_define_clearer(cap_clear_section%s, %s)", id, type);
         if (capture->sign)
             emit_line_for(emitter, capture->name, "cap_rt_reducer(%s, %s, cap_rt_%s)", id, type,
                           reduction_name(capture->sign));
@@ -192,7 +193,8 @@ static int emit_sections(struct emitter *emitter, const struct item *item)
                     "__alignof__(%s), cap_span%s, ",
                     capture->name->text, uses[capture->use], varies(emitter->unit, item->loop, capture), number,
                     position, type, type, id);
-        text_format(&rows, capture->sign ? "cap_reset%s, cap_combine%s},\n" : "0, 0},\n", id, id);
+        text_format(&rows, capture->sign ? "cap_reset%s, cap_combine%s, " : "0, 0, ", id, id);
+        text_format(&rows, "cap_clear_section%s},\n", id);
         count++;
     }
     if (count)

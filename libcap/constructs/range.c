@@ -218,8 +218,7 @@ static HOT_LOOP enum run_state run_batch(struct run *run)
     function_begin(run->input->step->whole, run->input);
     do
         leaving = start_part(range, may_run_in_place);
-    while (range->done < end && LIKELY(range->part && !activity.failure && !run->has_failed) &&
-           !must_stop(range));
+    while (range->done < end && LIKELY(range->part && !activity.failure && !run->has_failed) && !must_stop(range));
     run->has_failed |= !end_batch(range, range->done - first);
 
     if (leaving) {

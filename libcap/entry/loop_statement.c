@@ -56,21 +56,14 @@ static bool is_saved(const struct loop_work *work)
     return options.checkpoint && work->step->owner->may_retry;
 }
 
-static void add_to_identity(void *identity, const void *bytes, size_t size)
-{
-    identity_add_bytes(identity, bytes, size);
-}
-
 static void launch_as_call(cap_rt_watch *watch, struct loop_work *work)
 {
     const struct operation *operation = work->step->owner;
     struct envelope *envelope = envelope_new(frame_size(operation));
     envelope_enter(envelope, operation, (struct frame){.node = program.loops.root}, NULL);
     struct call_identity *identity = is_saved(work) ? identity_begin(operation) : NULL;
-    if (identity) {
-        identity_add_bytes(identity, &work->loop->line, sizeof work->loop->line);
-        work_list_inputs(work, add_to_identity, identity);
-    }
+    if (identity)
+        work_identify(work, identity);
     watch_launch(watch, envelope, identity, work);
 }
 

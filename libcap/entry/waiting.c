@@ -97,7 +97,9 @@ static struct envelope *resume_saved(cap_rt_watch *watch, struct envelope *fresh
     const char *path = checkpoint_path(watch->checkpoint), *name = program_invocation_short_name;
     if (!input) {
         fprintf(stderr, "%s: the checkpoint %s %s, so %s starts afresh\n", name, path,
-                suits ? "names a thread that this map does not have" : "has work that was cut by cap_count, for another number of threads", watch->origin.operation);
+                suits ? "names a thread that this map does not have"
+                      : "has work that was cut by cap_count, for another number of threads",
+                watch->origin.operation);
         cap_delete(saved);
         return fresh;
     }

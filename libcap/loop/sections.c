@@ -1,6 +1,7 @@
 #include "sections.h"
 
 #include "schedule/function.h"
+#include "survival/identity.h"
 #include "tokens/array.h"
 
 struct copied_section {
@@ -185,29 +186,30 @@ void runs_apply(const struct loop_work *work, struct reader *runs)
     }
 }
 
-struct input_lister {
+struct identifier {
     const struct loop_work *work;
-    void (*see)(void *context, const void *bytes, size_t size);
-    void *context;
+    struct call_identity *identity;
 };
 
-static void show_run(void *context, const cap_rt_section *section, cap_rt_span run)
+static void identify_run(void *context, const cap_rt_section *section, cap_rt_span run)
 {
-    const struct input_lister *lister = context;
-    lister->see(lister->context, section_element(section, lister->work->values, run.first), bytes_of(section, run));
+    const struct identifier *to = context;
+    identity_add_objects(to->identity, section_element(section, to->work->values, run.first), (size_t)run.count,
+                         (cap_rt_element){section->element_size, section->element_alignment, NULL},
+                         section->clear_padding);
 }
 
-void work_list_inputs(const struct loop_work *work, void (*see)(void *context, const void *bytes, size_t size),
-                      void *context)
+void work_identify(const struct loop_work *work, struct call_identity *identity)
 {
     void *values = values_without_pointers(work);
-    see(context, &work->range, sizeof work->range);
-    see(context, values, work->loop->values_size);
+    identity_add_bytes(identity, &work->loop->line, sizeof work->loop->line);
+    identity_add_bytes(identity, &work->range, sizeof work->range);
+    identity_add_bytes(identity, values, work->loop->values_size);
     free(values);
     for (int i = 0; i < work->loop->section_count; i++)
         if (is_read(&work->loop->sections[i]))
-            list_runs(work, &work->loop->sections[i], (struct stretch){0, work->parts}, show_run,
-                      &(struct input_lister){work, see, context});
+            list_runs(work, &work->loop->sections[i], (struct stretch){0, work->parts}, identify_run,
+                      &(struct identifier){work, identity});
 }
 
 // The taker

@@ -15,9 +15,9 @@ void runs_apply(const struct loop_work *work, struct reader *runs);
 void runs_put_written(const struct loop_work *work, struct stretch parts, struct writer *runs);
 void runs_put_end(struct writer *runs);
 
-// Shows the loop's values, and all that its sections give it to read.
-void work_list_inputs(const struct loop_work *work, void (*see)(void *context, const void *bytes, size_t size),
-                      void *context);
+// Adds the loop's values, and all that its sections give it to read.
+struct call_identity;
+void work_identify(const struct loop_work *work, struct call_identity *identity);
 
 // On the taker.
 struct copied_range {

@@ -1,6 +1,8 @@
 // The layout: every thread of every instance, and the process that it lives in.
 #pragma once
 
+#include "support.h"
+
 #include <cap/abi.h>
 #include <stdatomic.h>
 #include <stdbool.h>

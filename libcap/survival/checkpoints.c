@@ -7,21 +7,11 @@
 #include "schedule/run.h"
 #include "schedule/saving.h"
 
-#include <ctype.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 // How long a signal waits for a home that is busy. Slurm allows 30 s from SIGTERM to SIGKILL.
 static const uint64_t LAST_SAVE_NS = 20000000000;
-
-struct call_identity {
-    XXH3_state_t hash;
-    const struct operation *operation;
-};
 
 struct checkpoint {
     char *path;
@@ -46,72 +36,14 @@ const char *cap_checkpoint_folder(void)
     return options.checkpoint;
 }
 
-// Identity
-
-void identity_add_bytes(struct call_identity *identity, const void *bytes, size_t size)
-{
-    if (size)
-        XXH3_128bits_update(&identity->hash, bytes, size);
-}
-
-void identity_add_token(struct call_identity *identity, const void *token)
-{
-    struct writer head;
-    struct piece_list pieces = {0};
-    writer_open(&head);
-    put_number(&head, token != NULL);
-    if (token)
-        pack_token(&(struct packing){.out = &head, .bulk = &pieces}, token_type(token), token);
-    identity_add_bytes(identity, head.start, written(&head));
-    for (size_t i = 0; i < pieces.count; i++)
-        identity_add_bytes(identity, pieces.pieces[i].data, pieces.pieces[i].size);
-    free(pieces.pieces);
-    writer_close(&head);
-}
-
-struct call_identity *identity_begin(const struct operation *operation)
-{
-    struct call_identity *identity =
-        memset(allocate_aligned(_Alignof(struct call_identity), sizeof *identity), 0, sizeof *identity);
-    identity->operation = operation;
-    XXH3_128bits_reset(&identity->hash);
-    identity_add_bytes(identity, operation->source->name, strlen(operation->source->name));
-    for (uint32_t i = 0; i < program.shared_count; i++) {
-        const cap_rt_shared *shared = program.shared[i];
-        if (shared->kind == cap_rt_setting)
-            identity_add_bytes(identity, shared->address, shared->size);
-        else if (shared->kind == cap_rt_shared_token)
-            identity_add_token(identity, *(void **)shared->address);
-    }
-    for (uint32_t i = 0; i < program.global_count; i++)
-        identity_add_bytes(identity, program.globals[i]->address, program.globals[i]->size);
-    return identity;
-}
-
-// Calls that are given the same may still differ, through thread variables, so the number of those that have succeeded
-// is part of the identity. Others that fall on the same count only raise it, and do so in every run.
-static _Atomic uint32_t *add_repetition(struct call_identity *identity)
-{
-    static _Atomic uint32_t successes[1 << 18];
-    _Atomic uint32_t *count = &successes[XXH3_128bits_digest(&identity->hash).low64 % (sizeof successes / sizeof *successes)];
-    identity_add_bytes(identity, &(uint32_t){atomic_load(count)}, sizeof(uint32_t));
-    return count;
-}
-
 // The calls
 
 struct checkpoint *checkpoint_open(struct call_identity *identity, bytes_token **saved, char **problem)
 {
-    _Atomic uint32_t *successes = add_repetition(identity);
-    XXH128_hash_t hash = XXH3_128bits_digest(&identity->hash);
-    char name[64];
-    snprintf(name, sizeof name, "%s", identity->operation->source->name);
-    for (char *letter = name; *letter; letter++)
-        *letter = isalnum((unsigned char)*letter) ? *letter : '_';
-    free(identity);
     struct checkpoint *checkpoint = allocate_zeroed(1, sizeof *checkpoint);
-    checkpoint->successes = successes;
-    checkpoint->path = format_text("%s/%s-%016" PRIx64 "%016" PRIx64 ".checkpoint", options.checkpoint, name, hash.high64, hash.low64);
+    char *name = identity_end(identity, &checkpoint->successes);
+    checkpoint->path = format_text("%s/%s.checkpoint", options.checkpoint, name);
+    free(name);
     *problem = checkpoint_read(checkpoint->path, saved);
     return checkpoint;
 }

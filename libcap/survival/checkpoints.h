@@ -1,20 +1,12 @@
 // --cap-checkpoint. A thread of the user process asks for each call's state when that is due, and writes what comes.
-// A call's file is named by a hash of all that the call was given, which is how a later run finds it.
 #pragma once
 
+#include "identity.h"
 #include "schedule/envelope.h"
 #include "wire/token_codec.h"
 
 // In each process, when it is connected.
 void checkpoints_start(void);
-
-struct call_identity;
-
-// These take what makes one call the same as another. That always includes the shared settings and tokens,
-// and the ordinary globals that calls read.
-struct call_identity *identity_begin(const struct operation *operation);
-void identity_add_bytes(struct call_identity *identity, const void *bytes, size_t size);
-void identity_add_token(struct call_identity *identity, const void *token);
 
 struct checkpoint;
 

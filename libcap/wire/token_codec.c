@@ -17,7 +17,8 @@ const cap_rt_type bytes_type = {
     _Alignof(bytes_token),
     0,
     2,
-    (const cap_rt_field[]){{0, 0, {1, 1, NULL}}, {offsetof(bytes_token, more), 0, {1, 1, NULL}}}};
+    (const cap_rt_field[]){{0, 0, {1, 1, NULL}, NULL}, {offsetof(bytes_token, more), 0, {1, 1, NULL}, NULL}},
+    NULL};
 
 static bool goes_in_head(const struct packing *packing, size_t size)
 {

@@ -1,1 +1,2 @@
-pytest_files += ['constructs/test_loops.py', 'constructs/test_teams.py', 'constructs/test_values.py']
+pytest_files += ['constructs/test_corners.py', 'constructs/test_loops.py', 'constructs/test_teams.py',
+                 'constructs/test_values.py']

@@ -25,14 +25,16 @@ static const cap_rt_type cap_type_ListT = {"ListT",
                                            _Alignof(ListT),
                                            0,
                                            1,
-                                           (const cap_rt_field[]){{0, 0, {sizeof(short), _Alignof(short), NULL}}}};
+                                           (const cap_rt_field[]){{0, 0, {sizeof(short), _Alignof(short), NULL}, NULL}},
+                                           NULL};
 static const cap_rt_type cap_type_ShelfT = {
     "ShelfT",
     sizeof(ShelfT),
     _Alignof(ShelfT),
     0,
     1,
-    (const cap_rt_field[]){{offsetof(ShelfT, lists), ARRAYS, {sizeof(ListT), _Alignof(ListT), &cap_type_ListT}}}};
+    (const cap_rt_field[]){{offsetof(ShelfT, lists), ARRAYS, {sizeof(ListT), _Alignof(ListT), &cap_type_ListT}, NULL}},
+    NULL};
 
 static struct model {
     short values[2 * LONGEST];

@@ -98,3 +98,33 @@ def test_a_failed_write_leaves_the_older_one_usable(built, tmp_path):
 def test_a_folder_that_cannot_be_made_is_named_at_once(built, tmp_path):
     (tmp_path / "file").touch()
     assert "Not a directory" in finish(built("checkpoints"), "farm", tmp_path / "file" / "x", status=1)[2].stderr
+
+
+def stop_and_go_on(built, folder, case, stop_at=20, later_threads=2):
+    command = [built("identities"), case, "--cap-checkpoint", folder, "--cap-threads"]
+    run(*command, 2, env={"STOP_AT": str(stop_at)}, status=-signal.SIGTERM)
+    assert len(list(folder.iterdir())) == 1
+    done = run(*command, later_threads)
+    return int(done.stdout), done.stderr
+
+
+@pytest.mark.parametrize("case, result", [("padded-call", 499500), ("padded-loop", 360)])
+def test_padding_does_not_hide_a_checkpoint(built, tmp_path, case, result):
+    total, said = stop_and_go_on(built, tmp_path, case)
+    assert total == result and "goes on from" in said
+
+
+def test_of_calls_that_look_alike_only_the_saved_one_goes_on(built, tmp_path):
+    total, said = stop_and_go_on(built, tmp_path, "variables", stop_at=80)
+    assert total == 60120 and said.count("goes on from") == 1
+
+
+def test_a_call_that_reads_another_value_of_a_global_is_another_call(built, tmp_path):
+    assert stop_and_go_on(built, tmp_path, "global") == (120, "")
+
+
+@pytest.mark.parametrize("threads, words", [(2, "goes on from"), (3, "cut by cap_count")])
+@pytest.mark.parametrize("case", ["farm", "reduce"])
+def test_work_that_was_cut_by_cap_count_needs_the_same_count(built, tmp_path, case, threads, words):
+    total, said = stop_and_go_on(built, tmp_path, case, later_threads=threads)
+    assert total == 499500 and words in said

@@ -12,11 +12,15 @@ enum { cap_rt_abi_version = 2 };
 
 /* Tokens */
 
+/* Zeroes the padding of one object, which must not tell a call from its checkpoint. NULL stands for none. */
+typedef void cap_rt_clearer(void *object);
+
 /* An open array in a token, or `count` adjacent nested tokens. */
 typedef struct {
     size_t offset;
     size_t count; /* 0 for an open array */
     cap_rt_element element;
+    cap_rt_clearer *clear_padding; /* of an open array's element */
 } cap_rt_field;
 
 /* `token T` comes with `static const cap_rt_type cap_type_T`. Wherever a type is asked for, NULL means `void *`. */
@@ -26,6 +30,7 @@ typedef struct cap_rt_type {
     unsigned long long digest; /* of the declaration's C tokens, to tell different builds apart */
     int field_count;           /* 0 if it holds no open array at any depth */
     const cap_rt_field *fields;
+    cap_rt_clearer *clear_padding;
 } cap_rt_type;
 
 static __inline__ __attribute__((__unused__)) void *cap_rt_settle(const cap_rt_type *cap_type, void *cap_token)
@@ -237,6 +242,7 @@ typedef struct {
     cap_rt_span (*span)(const void *values, long long index);
     void (*reset)(void *elements, size_t count); /* these two: of a reduction, to its identity */
     void (*combine)(void *into, const void *part, size_t count);
+    cap_rt_clearer *clear_padding;
 } cap_rt_section;
 
 typedef struct {
@@ -268,6 +274,7 @@ typedef struct {
     size_t size;   /* a hint has 1, 2, 4 or 8 bytes, and the runtime stores it atomically */
     const cap_rt_type *type;
     int (*is_better)(const void *candidate, const void *held); /* of a hint */
+    cap_rt_clearer *clear_padding;
 } cap_rt_shared;
 
 /* Which of a step's functions reads a global. */

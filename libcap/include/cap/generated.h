@@ -85,6 +85,19 @@ cap_rt_inline void cap_rt_drop_guard(void **cap_guard)
 #define cap_rt_start(count, vector) \
     cap_rt_unused cap_rt_at_return int cap_started = (cap_start(count, (char ***)(void *)(vector)), 0)
 
+/* The structure lets the object be an array, const or atomic. */
+#if __has_builtin(__builtin_clear_padding)
+#define cap_rt_clear_padding(address, like) \
+    __builtin_clear_padding((struct __attribute__((__may_alias__)) { __typeof__(like) cap_object; } *)(void *)(address))
+#else
+#define cap_rt_clear_padding(address, like) (void)(address)
+#endif
+#define cap_rt_define_clearer(function, like)             \
+    cap_rt_unused static void function(void *cap_address) \
+    {                                                     \
+        cap_rt_clear_padding(cap_address, like);          \
+    }
+
 /* Tokens and threads */
 
 /* The larger member is first, because C23's {0} clears only that one. */
@@ -93,8 +106,9 @@ cap_rt_inline void cap_rt_drop_guard(void **cap_guard)
         cap_rt_array cap_array_##name;            \
         T *name __attribute__((__aligned__(16))); \
     }
-#define cap_rt_token_type(T, digest, field_count, fields) \
-    cap_rt_table cap_rt_type cap_type_##T = {#T, sizeof(T), __alignof__(T), digest, field_count, fields}
+#define cap_rt_token_type(T, digest, field_count, fields)                                   \
+    cap_rt_define_clearer(cap_clear_token_##T, T) cap_rt_table cap_rt_type cap_type_##T = { \
+        #T, sizeof(T), __alignof__(T), digest, field_count, fields, cap_clear_token_##T}
 /* capc lists a file's tokens in cap_rt_tokens. Each entry is empty until the token has been declared. */
 #define cap_rt_tokens
 #define cap_rt_known(T) T * : &cap_type_##T, const T * : &cap_type_##T,
@@ -108,19 +122,14 @@ cap_rt_inline void cap_rt_drop_guard(void **cap_guard)
         cap_body_##T##__##section(cap_variables);              \
     }
 #define cap_rt_define_hook(T, section) static void cap_body_##T##__##section(cap_rt_unused T *self)
-#define cap_rt_array_field(T, name, type)                              \
-    {                                                                  \
-        __builtin_offsetof(T, name), 0,                                \
-        {                                                              \
-            sizeof *((T *)0)->name, __alignof__(*((T *)0)->name), type \
-        }                                                              \
+#define cap_rt_array_field(T, name, type, clearer)                                                            \
+    {                                                                                                         \
+        __builtin_offsetof(T, name), 0, {sizeof *((T *)0)->name, __alignof__(*((T *)0)->name), type}, clearer \
     }
 #define cap_rt_token_field(T, name, Nested)                                   \
     {                                                                         \
         __builtin_offsetof(T, name), sizeof((T *)0)->name / (sizeof(Nested)), \
-        {                                                                     \
-            sizeof(Nested), __alignof__(Nested), &cap_type_##Nested           \
-        }                                                                     \
+            {sizeof(Nested), __alignof__(Nested), &cap_type_##Nested}, 0      \
     }
 #define cap_rt_size(...)                                                                                   \
     (int)((__VA_ARGS__) + 0 * sizeof(struct {                                                              \
@@ -144,9 +153,9 @@ cap_rt_inline void cap_rt_drop_guard(void **cap_guard)
 
 enum { cap_rt_is_setting = 1, cap_rt_is_token, cap_rt_is_min, cap_rt_is_max };
 #define cap_rt_declare_shared(name, kind) __extension__ typedef char cap_kind_##name[kind]
-#define cap_rt_define_shared(storage, name, kind, type, is_better)                               \
-    storage cap_rt_shared cap_shared_##name = {#name,         __FILE__,    __LINE__, kind,       \
-                                               (void *)&name, sizeof name, type,     is_better}; \
+#define cap_rt_define_shared(storage, name, kind, type, is_better)                                              \
+    cap_rt_define_clearer(cap_clear_shared_##name, name) storage cap_rt_shared cap_shared_##name = {            \
+        #name, __FILE__, __LINE__, kind, (void *)&name, sizeof name, type, is_better, cap_clear_shared_##name}; \
     cap_rt_register(a_shared, cap_shared_##name)
 #define cap_rt_define_setting(storage, name, element)                                                             \
     cap_rt_check_plain(element, "the shared setting " #name);                                                     \
@@ -208,7 +217,8 @@ enum { cap_rt_is_setting = 1, cap_rt_is_token, cap_rt_is_min, cap_rt_is_max };
         !cap_rt_is_address(*(T *)0), what \
         " is a pointer or an array, but parameters are plain data, copied to other processes: send it in the token")
 #define cap_rt_parameter_is(Parameters, member, T) cap_rt_is(((Parameters *)0)->member, T)
-#define cap_rt_store(member, value) __builtin_memcpy(&member, &value, sizeof value)
+#define cap_rt_store(member, value) \
+    (__builtin_memcpy(&member, &value, sizeof value), cap_rt_clear_padding(&member, member))
 #define cap_rt_zeroed(T, name) \
     T name;                    \
     __builtin_memset(&name, 0, sizeof name)
