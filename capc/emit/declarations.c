@@ -3,6 +3,7 @@
 #include "emit/emitter.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 // Members
 

@@ -9,6 +9,7 @@
 #include "window.h"
 
 enum { BATCH_NS = 50000 };         // long enough to hide the clock, and short enough for the thread's other work
+enum { STEPS_IN_PLACE = 1000 };    // A part that takes more is in a loop, and must let the thread do its other work.
 enum { LARGEST_PARAMETERS = 256 }; // of a leaf that runs in place, so that they fit a fixed buffer
 
 struct range_run {
@@ -141,7 +142,7 @@ static bool must_stop(const struct range_run *range)
 // Returns false if the part has yet to be sent on its way.
 static bool run_in_place(struct range_run *range, struct envelope *part)
 {
-    for (;;) {
+    for (int steps = 0; steps < STEPS_IN_PLACE; steps++) {
         const struct step *step = part->step;
         if (step->arrival == ARRIVAL_PART) {
             fold_part(range, part);
@@ -160,9 +161,10 @@ static bool run_in_place(struct range_run *range, struct envelope *part)
         }
         if (UNLIKELY(activity.failure))
             return true;
-        if (must_stop(range)) // The part may be in a loop with no end.
-            return false;
+        if (must_stop(range))
+            break;
     }
+    return false;
 }
 
 // Returns the part if it has yet to be sent on its way.

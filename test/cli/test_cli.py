@@ -22,7 +22,7 @@ def scratch(tmp_path, monkeypatch):
 
 def test_help_and_version():
     assert run(SAMPLE, "-h").stdout == run(SAMPLE, "--help").stdout == "Usage: sample\n"
-    assert run(SAMPLE, "--version").stdout.startswith("sample 1.")
+    assert run(SAMPLE, "--version").stdout.startswith("sample 2.")
 
 
 @pytest.mark.parametrize("words, message", [

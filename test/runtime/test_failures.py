@@ -19,7 +19,7 @@ FAILURES = {
     "bottomless": r"operations are nested too deeply: does TopT::Bottomless call itself without end\? \| ",
     "first": r"first 100% \| Worker\[1\], in WorkerT::Complain, at .*failures.pc:\d+",
     "ticket": r"no %s \| Worker\[1\], in WorkerT::Refuse, at ",
-    "read": r"cannot read 4 bytes at offset 0 of file descriptor -1: bad file descriptor \| Worker\[1\]",
+    "read": r"cannot read 4 bytes at offset 0 of file descriptor -1: Bad file descriptor \| Worker\[1\]",
     "fork": r"a forked child cannot `call`",
 }
 
