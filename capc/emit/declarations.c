@@ -218,6 +218,7 @@ static void emit_parameters(struct emitter *emitter, const struct operation *ope
                           at->declarators->name ? at->declarators->name->text : "(unnamed)");
     emit_line_for(emitter, place, "typedef struct {%s } cap_parameters_%s;", text_finish(&members, arena), symbol);
     emit(emitter, " cap_rt_check_parameters(cap_parameters_%s);", symbol);
+    emit_own_line(emitter, "cap_rt_define_clearer(cap_clear_parameters_%s, cap_parameters_%s)", symbol, symbol);
     emit_own_line(emitter, "cap_rt_inline cap_parameters_%s cap_pack_%s(%s)", symbol, symbol,
                   text_finish(&parameters, arena));
     emit_own_line(emitter, "{ cap_rt_zeroed(cap_parameters_%s, cap_all);%s return cap_all; }", symbol,

@@ -42,7 +42,8 @@ static void emit_operation_table(struct emitter *emitter, const struct item *ite
                   symbol, definition->owner_name->text, signature->name->text);
     emit_own_line(emitter, "    0x%" PRIx64 "u, %s, %s, ", hash_span(HASH_START, item->text),
                   descriptor_of(emitter, port_type(signature->in)), descriptor_of(emitter, port_type(signature->out)));
-    emit(emitter, signature->parameters ? "sizeof(cap_parameters_%s)," : "0,", symbol);
+    emit(emitter, signature->parameters ? "cap_clear_parameters_%s, sizeof(cap_parameters_%s)," : "0, 0,", symbol,
+         symbol);
     emit_own_line(emitter, "    %s, 0};", rest);
     emit_own_line(emitter, "cap_rt_register(an_operation, cap_operation_%s)", symbol);
     emit_presence(emitter, item);

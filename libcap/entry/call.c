@@ -36,7 +36,10 @@ static struct call_identity *identify_call(const cap_rt_call_site *site, uint32_
     struct call_identity *identity = identity_begin(site->operation->linked);
     identity_add_bytes(identity, site->instance->name, strlen(site->instance->name) + 1);
     identity_add_bytes(identity, layout.nodes[node].name, strlen(layout.nodes[node].name) + 1);
-    identity_add_bytes(identity, site->parameters, site->parameters ? site->operation->parameters_size : 0);
+    if (site->parameters)
+        identity_add_objects(identity, site->parameters, 1,
+                             (cap_rt_element){site->operation->parameters_size, CACHE_LINE, NULL},
+                             site->operation->clear_padding);
     identity_add_token(identity, input);
     return identity;
 }

@@ -214,6 +214,7 @@ typedef struct cap_rt_operation {
     int line;
     unsigned long long digest; /* of its signature and schedule, not of a leaf's body */
     const cap_rt_type *input, *output;
+    cap_rt_clearer *clear_padding; /* of its parameters */
     size_t parameters_size, scope_size;
     void (*leaf)(void *self, const void *parameters, void *input, void **output); /* NULL for a parallel operation */
     int step_count;
