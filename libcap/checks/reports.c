@@ -53,7 +53,7 @@ void slip(struct place place, const char *format, ...)
     end_program();
 }
 
-// Frames read "#1 0x55d0 in main /home/ada/farm.pc:12", perhaps with a column. The program's own has no such folder.
+// Frames read "#1 0x55d0 in main /src/farm.pc:12", perhaps with a column. The program's own has no such folder.
 static struct place first_own_frame(char *text)
 {
     char *frames = strstr(text, "    #0 ");

@@ -98,7 +98,7 @@ static OUT_OF_LINE void carry_array(cap_rt_array *array, const cap_rt_element *e
         put_number(packing->out, length);
 
     bool has_elements = !CHECKING;
-    if (!has_elements)
+    if (CHECKING)
         carry_checked(packing, array, element, length);
     else if (UNLIKELY(packing->offer && length > LARGEST_IN_HEAD / MAX(element->cap_size_, 1)))
         has_elements = packing->offer(packing, array, element, length);
