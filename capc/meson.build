@@ -30,8 +30,10 @@ driver = static_library('driver', driver_sources, dependencies: translator)
 capc = executable('capc', 'driver/main.c', link_with: driver, dependencies: translator, install: true)
 meson.override_find_program('capc', capc)
 
-parts += {'cap-lsp': {'packages': {'libjansson-dev': jansson}}}
-if jansson.found()
+if not meson.is_subproject()
+  parts += {'cap-lsp': {'packages': {'libjansson-dev': jansson}}}
+endif
+if 'cap-lsp' in parts and jansson.found()
   executable('cap-lsp', 'lsp/main.c', 'lsp/protocol.c', 'lsp/places.c', 'lsp/documents.c', 'lsp/messages.c',
     'lsp/compiler.c', 'lsp/symbols.c', 'lsp/built_ins.c', 'lsp/features.c', 'lsp/outline.c',
     link_with: driver, dependencies: [translator, jansson], install: true)

@@ -5,7 +5,7 @@ cc.has_header('xxhash.h', required: true)
 public_include = include_directories('include')
 runtime_include = [include_directories('.'), public_include]
 
-if get_option('debug') or get_option('b_sanitize') != 'none'
+if get_option('optimization') in ['0', 'g'] or get_option('b_sanitize') != 'none'
   add_project_arguments('-DCHECK_INVARIANTS=1', language: 'c')
 endif
 

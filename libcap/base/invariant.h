@@ -1,4 +1,4 @@
-// What must hold if the runtime is right. Builds with debug information or a sanitizer check it.
+// What must hold if the runtime is right. Builds for debugging (-O0, -Og) or with a sanitizer check it.
 #pragma once
 
 #include <stdio.h>

@@ -1,5 +1,6 @@
 """A first small job for each installed program, in two processes, with no variables set and no file of the checkout."""
 
+import json
 import re
 import subprocess
 from http.client import HTTPConnection
@@ -43,4 +44,13 @@ def cut_and_serve(program, folder):
             server.terminate()
 
 
-FIRST_USES = {"cap-mandelbrot": draw, "cap-life": live, "cap-haralick": analyse, "cap-slice": cut_and_serve}
+def start_editing(program, folder):
+    messages = [{"id": 1, "method": "initialize", "params": {"capabilities": {}}}, {"id": 2, "method": "shutdown"},
+                {"method": "exit"}]
+    bodies = [json.dumps({"jsonrpc": "2.0", **message}) for message in messages]
+    sent = "".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies)
+    assert "hoverProvider" in clean_run(program, input=sent, cwd=folder).stdout
+
+
+FIRST_USES = {"cap-mandelbrot": draw, "cap-life": live, "cap-haralick": analyse, "cap-slice": cut_and_serve,
+              "cap-lsp": start_editing}
