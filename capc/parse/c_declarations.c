@@ -101,9 +101,12 @@ static struct declarator *read_declarator(struct arena *arena, struct span text)
     struct declarator *declarator = NEW(arena, struct declarator);
     declarator->text = text;
     struct lexeme *at = text.first;
-    for (; at < text.end && !declarator->name && (after_attribute(at) || !is_any(at, "[ : = ) {")); at++) {
-        if (after_attribute(at))
-            at = after_attribute(at) - 1;
+    for (; at < text.end && !declarator->name; at++) {
+        struct lexeme *after_it = after_attribute(at);
+        if (after_it)
+            at = after_it - 1;
+        else if (is_any(at, "[ : = ) {"))
+            break;
         else if (is(at, "*") && declarator->star_count++ == 0)
             declarator->star = at;
         else if (is_word(at) && !is_qualifier(at))

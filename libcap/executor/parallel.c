@@ -46,11 +46,12 @@ static bool sleep_until_raised(signal_word *word, uint64_t deadline)
     while (carriers_leave_a_cpu() && !PEEK(*word) && clock_ns() < spin_end)
         cpu_relax();
     atomic_compare_exchange_strong(word, &(uint32_t){0}, SIGNAL_AWAITED);
-    struct timespec end = as_timespec(deadline), *limit = deadline == NO_DEADLINE ? NULL : &end;
+    // Only a wait with a limit returns after a signal, and ThreadSanitizer holds the handler back until then.
+    struct timespec end = as_timespec(deadline);
     while (atomic_load(word) == SIGNAL_AWAITED) {
-        if (limit && clock_ns() >= deadline)
+        if (deadline != NO_DEADLINE && clock_ns() >= deadline)
             return false;
-        syscall(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, SIGNAL_AWAITED, limit, NULL, FUTEX_BITSET_MATCH_ANY);
+        syscall(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, SIGNAL_AWAITED, &end, NULL, FUTEX_BITSET_MATCH_ANY);
     }
     return true;
 }

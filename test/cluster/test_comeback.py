@@ -5,7 +5,7 @@ import signal
 
 import pytest
 from subject import COMEBACK, LOGIN, SUBJECT, outcome, remote_shell, started, working_in, write_hosts, write_script
-from support import not_under_tsan, plain_build_only
+from support import plain_build_only
 
 transports = pytest.mark.parametrize("transport", ["auto", "tcp"])
 
@@ -84,7 +84,6 @@ def test_a_worker_that_alone_is_terminated_still_ends(tmp_path):
     assert "B is back" in output and "was killed by SIGTERM" in errors
 
 
-@not_under_tsan  # it puts a signal's handler off while main waits
 def test_a_run_that_a_signal_ends_writes_its_report(tmp_path):
     with started(tmp_path, SUBJECT, "--cap-processes", 2, "--cap-threads", 2, "--cap-stats", "--cap-report", "r.html",
                  "all-to-all", "hang:1") as run:

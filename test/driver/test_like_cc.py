@@ -44,7 +44,8 @@ def outcome(folder, command, extension, line, compiler):
     made = {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()} - set(files)
     rules = {name: (folder / name).read_text() for name in made if name.endswith(".d")}
     assert not any(".partial-" in text for text in [*rules.values(), done.stdout])
-    return (done.returncode, bool(done.stderr), rule_words(done.stdout), sorted(name.replace(".pc.", ".c.") for name in made),
+    return (done.returncode, bool(done.stderr), rule_words(done.stdout),
+            sorted(name.replace(".pc.", ".c.") for name in made),
             {name: rule_words(text) for name, text in rules.items()})
 
 
@@ -62,7 +63,8 @@ def outcome(folder, command, extension, line, compiler):
     "@args SOURCE", "SOURCE -MMD -Werror", "-c SOURCE -save-temps -Wp,-MMD,r.d", "-dumpmachine",
 ]])
 def test_same_outcome(tmp_path, compiler, line):
-    assert outcome(tmp_path / "capc", CAPC, "pc", line, compiler) == outcome(tmp_path / "cc", compiler, "c", line, compiler)
+    expected = outcome(tmp_path / "cc", compiler, "c", line, compiler)
+    assert outcome(tmp_path / "capc", CAPC, "pc", line, compiler) == expected
 
 
 @pytest.mark.parametrize("line, settings", [
@@ -127,7 +129,8 @@ def test_a_failure_keeps_the_old_output_with_its_time(tmp_path, mode, output):
     before = (tmp_path / output).stat()
     run(CAPC, mode, "x.pc", cwd=tmp_path, status=1)
     after = (tmp_path / output).stat()
-    assert ((tmp_path / output).read_text(), after.st_mtime_ns, after.st_mode) == ("old", before.st_mtime_ns, before.st_mode)
+    assert (tmp_path / output).read_text() == "old"
+    assert (after.st_mtime_ns, after.st_mode) == (before.st_mtime_ns, before.st_mode)
 
 
 @pytest.mark.skipif(not any(Path("/usr/lib").glob("*/libc.a")), reason="there is no static C library")

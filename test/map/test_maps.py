@@ -167,7 +167,8 @@ def test_printed_maps_read_back_the_same(where):
     names = ["Main", "Server[1..3]", "Server[2]", "Worker[*]", "Worker[3..30]", "Node[1]", "Node[*].Disk[1]",
              "Spare", "Farm.Log", "Rack[2].Disk[*]", "Node[*].Disk[*]"]
     for round in range(12):
-        rules = " ".join(f'"{name}" {dice.choice(["", "blocks"])} ({", ".join(dice.choices("ABC", k=dice.randint(1, 3)))})'
+        rules = " ".join(f'"{name}" {dice.choice(["", "blocks"])} '
+                         f'({", ".join(dice.choices("ABC", k=dice.randint(1, 3)))})'
                          for name in dice.sample(names, 5))
         printed = where("--cap-print-config", threads=rules).stdout
         assert where("--cap-print-config", config=printed).stdout == printed
@@ -249,7 +250,8 @@ def test_host_files(where, tmp_path, name):
 
 
 def test_hosts_share_an_array_of_any_size_by_their_cpus(where):
-    printed = where("--cap-hosts", "[2001:db8::1]:6,2001:db8::2 slots=2", "--cap-threads", 4, "--cap-print-config").stdout
+    printed = where("--cap-hosts", "[2001:db8::1]:6,2001:db8::2 slots=2", "--cap-threads", 4,
+                    "--cap-print-config").stdout
     assert hosts_and_workers(printed) == {"[2001:db8::1]": 3, "2001:db8::2": 1}
     printed = where("--cap-hosts", "a:30,b:10", "--cap-print-config").stdout
     assert '"Farm.Worker[0..29]" (B);\n    "Farm.Worker[30..39]" (C);' in printed

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from support import ROOT, compile_program, not_under_tsan, plain_build_only
+from support import ROOT, compile_program, plain_build_only
 
 
 @plain_build_only
@@ -51,7 +51,7 @@ def test_work_that_is_cut_by_the_threads_predicts_nothing_of_more(reported):
     (["killed", "--cap-processes", 2], 0, r"A process was lost: process B .*SIGKILL.* A call failed for it\.$"),
     (["exit"], 7, r"exit ended the program during a call, .* into ServerT::Leave on Server\[1\]\.$"),
     (["exit", "--cap-processes", 2], 7, r"exit ended the program during a call"),
-    pytest.param(["interrupted"], -signal.SIGINT, r"SIGINT \(Ctrl-C\) ended the program\.$", marks=not_under_tsan),
+    (["interrupted"], -signal.SIGINT, r"SIGINT \(Ctrl-C\) ended the program\.$"),
 ], ids=lambda value: " ".join(map(str, value)) if isinstance(value, list) else "")
 def test_what_went_wrong_comes_first_and_alone(reported, arguments, status, sentence):
     report = reported(arguments[0], 2, 20000, *arguments[1:], status=status)

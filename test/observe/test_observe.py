@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from support import MAPS, not_under_tsan, peak_memory, plain_build_only, run
+from support import MAPS, peak_memory, plain_build_only, run
 
 ONE_CPU = ["taskset", "-c", min(os.sched_getaffinity(0))]
 MS = 1e6
@@ -98,7 +98,6 @@ def test_exit_in_a_leaf_still_writes_the_trace(traced, processes):
     assert sum(event["name"] == "make_part" for event in events) == 10
 
 
-@not_under_tsan  # which holds a signal back from a thread that sleeps in a futex
 def test_the_trace_has_waits_incidents_and_what_was_cut_short(traced):
     waits = [event for event in traced("deferred", 2, 0) if event.get("cat") == "wait"]
     assert [event["ph"] for event in waits] == list("bebe") and waits[1]["ts"] - waits[0]["ts"] > 10000
