@@ -10,6 +10,8 @@
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+// For a variable that every token reads: code that knows it to be in this library needs no look-up of its address.
+#define NEARBY __attribute__((visibility("hidden")))
 // A hot loop has all that it calls inlined, apart from rare work that is marked to stay out of line (hot_path.c).
 #define OUT_OF_LINE __attribute__((noinline))
 #define HOT_LOOP __attribute__((flatten, noinline))

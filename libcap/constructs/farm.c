@@ -34,15 +34,14 @@ static enum run_state start_farm(struct run *run, struct reader *saved)
 // The parts that wait for their turn wait for one that is still in flight, whose return releases them.
 static HOT_LOOP enum run_state split_farm(struct run *run)
 {
-    enum run_state state;
-    while ((state = splitter_split(&as_farm(run)->splitter, run)) == RUN_CAN_SPLIT && run_may_split_again(run))
-        continue;
-    return state;
+    return splitter_split(&as_farm(run)->splitter, run);
 }
 
 static HOT_LOOP enum run_state take_farms_part(struct run *run, struct envelope *part)
 {
-    merger_take(&as_farm(run)->merger, run, part, release_to_splitter);
+    do
+        merger_take(&as_farm(run)->merger, run, part, release_to_splitter);
+    while ((part = run_next_part(run)));
     return splitter_state(&as_farm(run)->splitter, run);
 }
 

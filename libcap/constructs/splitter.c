@@ -159,19 +159,23 @@ static void split_new_part(struct splitter *splitter, struct run *run)
 
 enum run_state splitter_split(struct splitter *splitter, struct run *run)
 {
-    if (LIKELY(splitter_state(splitter, run) == RUN_CAN_SPLIT)) {
+    enum run_state state = splitter_state(splitter, run);
+    for (bool may_go_on = state == RUN_CAN_SPLIT; may_go_on;) {
         if (UNLIKELY(splitter->backlog))
             send_again(splitter, run);
         else
             split_new_part(splitter, run);
+        state = splitter_state(splitter, run);
+        may_go_on = state == RUN_CAN_SPLIT && run_may_split_again(run);
     }
-    return splitter_state(splitter, run);
+    return state;
 }
 
 void splitter_release(struct splitter *splitter, struct run *run, struct envelope *part)
 {
     window_part_returned(&splitter->window, part);
-    run->input->peak_kib = MAX(run->input->peak_kib, part->peak_kib);
+    if (UNLIKELY(part->peak_kib > run->input->peak_kib))
+        run->input->peak_kib = part->peak_kib;
     if (splitter->window.has_slots && !run->has_failed)
         window_free_slot(&splitter->window, (struct free_slot){*slot_in(part, construct_of(run)), part->cause});
     struct envelope *copy = UNLIKELY(run->tries) ? places_take(&splitter->kept, part->place) : NULL;

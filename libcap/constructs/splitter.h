@@ -30,7 +30,7 @@ static inline enum run_state splitter_state(struct splitter *splitter, const str
     return window_has_room(&splitter->window) ? RUN_CAN_SPLIT : RUN_WAITS;
 }
 
-// Makes one part, if there is room.
+// Makes parts while there is room, and the thread has nothing else to do.
 enum run_state splitter_split(struct splitter *splitter, struct run *run);
 
 // Frees a part that has been merged, or has failed, and makes room for another.

@@ -10,6 +10,7 @@ enum {
     USUAL_BYTES = 8 << 20,  // fewer parts than that where they would exceed this
     PROCESS_PARTS = 4096,   // of all constructs together; nested windows would otherwise multiply
     MEMORY_SHARE = 8,       // the parts may take one eighth of the machine's or the cgroup's memory
+    SMALL_PART = 256,       // Below this, a part's size decides nothing.
     LARGE_PART = 64 << 10,  // Parts from this size on
     LARGE_BYTES = 16 << 20, // take this much in all constructs together, unless threads would idle for it.
 };
@@ -99,6 +100,8 @@ bool window_widen(struct window *window)
 static void weigh(struct window *window, struct token_size size)
 {
     struct token_size *part = &window->part;
+    if (LIKELY((size.bytes | size.owned | part->bytes | part->owned) < SMALL_PART))
+        return;
     part->bytes = MAX(size.bytes, part->bytes - part->bytes / 16);
     part->owned = MAX(size.owned, part->owned - part->owned / 16);
 }

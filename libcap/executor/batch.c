@@ -33,11 +33,6 @@ static OUT_OF_LINE void deliver_outgoing(struct batch *batch)
     threads_deliver(batch->outgoing, count, layout.self);
 }
 
-static bool travel_together(const struct envelope *one, const struct envelope *other)
-{
-    return one->to == other->to && one->to_any == other->to_any;
-}
-
 void batch_send(struct batch *batch, struct envelope *envelope)
 {
     INVARIANT(batch->is_open, "tokens are batched only during a turn");
@@ -46,12 +41,11 @@ void batch_send(struct batch *batch, struct envelope *envelope)
         batch->thread->own = envelope;
         return;
     }
-    uint32_t count;
-    while ((count = PEEK(batch->outgoing_count)) &&
-           UNLIKELY(count == BATCH_SIZE || !travel_together(batch->outgoing[0], envelope)))
+    while (PEEK(batch->outgoing_count))
         deliver_outgoing(batch);
-    batch->outgoing[count] = envelope;
-    POKE(batch->outgoing_count, count + 1);
+    batch->address = address_as_word(envelope);
+    batch->outgoing[0] = envelope;
+    POKE(batch->outgoing_count, 1);
 }
 
 static void return_drawn(struct batch *batch)

@@ -19,6 +19,7 @@ struct batch {
     struct thread *thread; // whose turn it is
     _Atomic uint32_t outgoing_count, drawn_count;
     spinlock flush_lock;
+    uint64_t address; // of what is outgoing
     struct pool *drawn_from;
     struct envelope *outgoing[BATCH_SIZE]; // all to one address, the oldest first
     struct envelope *drawn[BATCH_SIZE];    // the next to run is the last
@@ -31,7 +32,7 @@ void batches_prepare(void);
 void batch_open(struct batch *batch);
 void batch_close(struct batch *batch);
 
-// Takes an envelope for a thread or a pool of this process.
+// Takes an envelope for a thread or a pool of this process, which batch_join has refused.
 void batch_send(struct batch *batch, struct envelope *envelope);
 
 // Delivers what is outgoing, and gives back what was drawn.
@@ -43,6 +44,22 @@ void batch_flush_stalled(struct carrier *carrier);
 static inline bool batch_is_empty(const struct batch *batch)
 {
     return !(PEEK(batch->outgoing_count) | PEEK(batch->drawn_count));
+}
+
+static inline uint64_t address_as_word(const struct envelope *envelope)
+{
+    return (uint64_t)envelope->to << 1 | envelope->to_any;
+}
+
+// Most envelopes go where the one before went, and need no routing. Returns false if this one does not, or is too many.
+static inline bool batch_join(struct batch *batch, struct envelope *envelope)
+{
+    uint32_t count = PEEK(batch->outgoing_count);
+    if (count == 0 || count == BATCH_SIZE || batch->address != address_as_word(envelope))
+        return false;
+    batch->outgoing[count] = envelope;
+    POKE(batch->outgoing_count, count + 1);
+    return true;
 }
 
 static inline struct envelope *batch_next_drawn(struct batch *batch)

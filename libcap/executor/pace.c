@@ -55,6 +55,18 @@ bool pace_may_hold(uint32_t cost)
     return cost != 0 && cost < (layout.process_count > 1 ? FLUSH_NS : ALWAYS_TIMED_NS) && !carriers_have_taker();
 }
 
+static OUT_OF_LINE void begin_heavy(struct carrier *self, struct function *function, uint32_t cost)
+{
+    if (!pace_may_hold(cost) && !batch_is_empty(&self->batch))
+        batch_flush(&self->batch);
+    atomic_store_explicit(&self->function, function, memory_order_release);
+    slice_left -= slice_charge(cost);
+    if (PEEK(self->ready.count) && carriers_have_taker())
+        carrier_share(self);
+    if (cost == 0 || cost >= FLUSH_NS)
+        prepare_for_long(self, function, cost);
+}
+
 // Under --cap-seed there is no carrier.
 void pace_begin(struct function *function)
 {
@@ -63,21 +75,17 @@ void pace_begin(struct function *function)
         return;
     INVARIANT(!PEEK(self->function), "functions do not nest");
     uint32_t progress = carrier_make_progress(self), cost = PEEK(function->cost);
-    if (!pace_may_hold(cost) && !batch_is_empty(&self->batch))
-        batch_flush(&self->batch);
-    atomic_store_explicit(&self->function, function, memory_order_release);
-    slice_left -= slice_charge(cost);
-    if (is_heavy(cost)) {
-        if (PEEK(self->ready.count) && carriers_have_taker())
-            carrier_share(self);
-        if (cost == 0 || cost >= FLUSH_NS)
-            prepare_for_long(self, function, cost);
+    if (UNLIKELY(is_heavy(cost))) {
+        begin_heavy(self, function, cost);
+    } else {
+        atomic_store_explicit(&self->function, function, memory_order_release);
+        slice_left -= slice_charge(cost);
     }
     if (UNLIKELY(progress % TIMING_PERIOD == 0))
         take_sample(self);
 }
 
-static OUT_OF_LINE void learn(struct carrier *self, struct function *function)
+static void learn(struct carrier *self, struct function *function)
 {
     uint64_t elapsed = clock_ns() - self->function_start, cost = PEEK(function->cost);
     self->function_start = 0;
@@ -98,12 +106,19 @@ static OUT_OF_LINE void learn(struct carrier *self, struct function *function)
 
 // Reading the whole mode takes as long as a short function, so only timed runs pay for it, which first runs are, and
 // all runs of a function that has been caught changing it.
-static OUT_OF_LINE void notice_float_mode(struct carrier *self, struct function *function)
+static void notice_float_mode(struct carrier *self, struct function *function)
 {
     uint32_t mode = float_mode_get();
     if (mode != self->float_mode && !PEEK(function->sets_float_mode))
         POKE(function->sets_float_mode, true);
     self->float_mode = mode;
+}
+
+static OUT_OF_LINE void look_back(struct carrier *self, struct function *function)
+{
+    notice_float_mode(self, function);
+    if (self->function_start)
+        learn(self, function);
 }
 
 bool pace_has_time(void)
@@ -126,10 +141,8 @@ void pace_end(struct function *function)
     struct carrier *self = this_carrier;
     if (UNLIKELY(!self))
         return;
-    if (UNLIKELY(self->function_start || PEEK(function->sets_float_mode)))
-        notice_float_mode(self, function);
-    if (UNLIKELY(self->function_start))
-        learn(self, function);
+    if (UNLIKELY(self->function_start | PEEK(function->sets_float_mode)))
+        look_back(self, function);
     POKE(self->function, NULL);
     atomic_signal_fence(memory_order_seq_cst); // See batch_flush_stalled.
     if (UNLIKELY(PEEK(self->state) == CARRIER_STALLED)) {

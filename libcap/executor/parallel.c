@@ -23,10 +23,13 @@ static void start_carriers(void)
 void parallel_send(struct envelope *envelope)
 {
     struct carrier *self = this_carrier;
+    bool may_batch = self && !PEEK(self->function);
+    if (LIKELY(may_batch && batch_join(&self->batch, envelope)))
+        return;
     int process = envelope->to_any ? layout.self : process_of(envelope->to);
     if (process != layout.self)
         ship_envelope(process, envelope);
-    else if (LIKELY(self && !PEEK(self->function) && self->batch.is_open))
+    else if (LIKELY(may_batch && self->batch.is_open))
         batch_send(&self->batch, envelope);
     else
         threads_deliver(&envelope, 1, layout.self);

@@ -2,6 +2,7 @@
 
 #include "carrier.h"
 #include "pool.h"
+#include "schedule/surroundings.h"
 
 #include <stdlib.h>
 
@@ -96,6 +97,7 @@ static void take_mail(struct thread *thread)
         thread->own = envelope->next;
         envelope->next = first;
     }
+#pragma GCC unroll 4
     for (struct lane *lane = thread->lanes; lane < thread->lanes + LANES; lane++) {
         struct envelope *envelope = PEEK(lane->newest);
         if (!envelope)
@@ -130,6 +132,17 @@ static HOT_LOOP void read_mail(struct thread *thread)
     }
 }
 
+struct envelope *take_waiting_part(uint32_t run, call_id call)
+{
+    struct thread *thread = this_carrier ? this_carrier->batch.thread : NULL;
+    struct envelope *part = thread ? thread->inbox : NULL;
+    if (!part || part->kind != ENVELOPE_TOKEN || part->run != run || part->call != call ||
+        part->step->arrival != ARRIVAL_PART || !carrier_has_time())
+        return NULL;
+    thread->inbox = part->next;
+    return part;
+}
+
 static HOT_LOOP void split_parts(struct thread *thread)
 {
     do
@@ -158,9 +171,10 @@ static void take_turn(struct thread *thread)
 
 bool thread_is_wanted(struct thread *thread)
 {
-    bool wanted = atomic_load(&thread->is_nudged);
+    uintptr_t wanted = atomic_load(&thread->is_nudged);
+#pragma GCC unroll 4
     for (struct lane *lane = thread->lanes; lane < thread->lanes + LANES; lane++)
-        wanted |= atomic_load(&lane->newest) != NULL;
+        wanted |= (uintptr_t)atomic_load(&lane->newest);
     return wanted;
 }
 

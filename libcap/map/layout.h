@@ -53,7 +53,7 @@ struct layout {
     bool in_slurm_allocation; // the hosts are those of --cap-hosts slurm
 };
 
-extern struct layout layout;
+extern NEARBY struct layout layout;
 
 static inline bool is_real_thread(const struct node *node)
 {

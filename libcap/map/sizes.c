@@ -170,6 +170,8 @@ THREAD_LOCAL bool layout_was_counted;
 int layout_count(uint32_t node, int pick_count, const cap_rt_pick *picks)
 {
     layout_was_counted = true;
+    if (LIKELY(pick_count == 1)) // as in a path that every token takes
+        return (int)layout.nodes[node].groups[picks->member].count;
     struct query query = {.function = "cap_count", .pick_count = pick_count, .picks = picks};
     return answer(&query, count_below(&query, 0, layout.nodes[node].type, NULL, 1, node), layout.nodes[node].name);
 }

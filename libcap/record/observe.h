@@ -2,9 +2,10 @@
 #pragma once
 
 #include "program/program.h"
+#include "support.h"
 
 // Whether any of the three is on. The runtime records nothing otherwise.
-extern bool observing;
+extern NEARBY bool observing;
 
 // Names an event in any process. 0 is none.
 typedef uint64_t event_id;

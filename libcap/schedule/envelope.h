@@ -103,25 +103,30 @@ static inline void *scope_of(struct envelope *envelope)
     return top_frame(envelope) + 1;
 }
 
+static inline uint32_t envelope_size(size_t frame_bytes)
+{
+    return (uint32_t)round_up(sizeof(struct envelope) + frame_bytes, CACHE_LINE);
+}
+
 static inline struct envelope *envelope_new(size_t frame_bytes)
 {
-    size_t size = round_up(sizeof(struct envelope) + frame_bytes, CACHE_LINE);
+    uint32_t size = envelope_size(frame_bytes);
     struct envelope *envelope = block_allocate(size);
-    *envelope = (struct envelope){.holder = NO_NODE, .home = NO_NODE, .size = (uint32_t)size};
+    *envelope = (struct envelope){.holder = NO_NODE, .home = NO_NODE, .size = size};
     return envelope;
 }
 
 // One of the same call and construct as `model`, from the same thread, with no token yet.
 static inline struct envelope *envelope_like(const struct envelope *model, size_t frame_bytes)
 {
-    size_t size = round_up(sizeof(struct envelope) + frame_bytes, CACHE_LINE);
+    uint32_t size = envelope_size(frame_bytes);
     struct envelope *envelope = block_allocate(size);
     *envelope = (struct envelope){.step = model->step,
                                   .call = model->call,
                                   .holder = model->holder,
                                   .home = model->home,
                                   .run = model->run,
-                                  .size = (uint32_t)size,
+                                  .size = size,
                                   .float_mode = model->float_mode,
                                   .depth = model->depth,
                                   .round = model->round};
@@ -156,7 +161,8 @@ static inline struct envelope *envelope_with_note(struct envelope *model, enum e
 
 static inline void envelope_note_size(struct envelope *envelope, size_t bytes)
 {
-    envelope->peak_kib = (uint16_t)MAX(envelope->peak_kib, MIN(bytes >> 10, UINT16_MAX));
+    if (UNLIKELY(bytes >> 10 > envelope->peak_kib))
+        envelope->peak_kib = (uint16_t)MIN(bytes >> 10, UINT16_MAX);
 }
 
 static inline void envelope_free(struct envelope *envelope)

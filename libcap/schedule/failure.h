@@ -28,7 +28,7 @@ struct call_trouble {
 extern struct call_trouble call_troubles[MAX_CALLS];
 
 // No later call has been in trouble.
-extern _Atomic call_id last_troubled_call;
+extern NEARBY _Atomic call_id last_troubled_call;
 
 static inline uint64_t attempt_of(call_id call, uint16_t round)
 {
@@ -94,7 +94,7 @@ char *describe_place(uint32_t thread, const struct function *function, const cha
 char *describe_step(struct envelope *envelope, int line);
 
 // Whether the user process has changed an ordinary global that some step reads.
-extern atomic_bool globals_have_changed;
+extern NEARBY atomic_bool globals_have_changed;
 
 // If `step` reads such a one there, and `thread` is in another process, fails the call and returns true.
 bool fail_if_global_differs(struct envelope *envelope, const struct step *step, int when, uint32_t thread);

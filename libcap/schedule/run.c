@@ -341,11 +341,20 @@ static struct envelope *bind_to_run(struct envelope *envelope, const struct run 
 
 struct envelope *run_new_part(struct run *run, const struct step *step, void *token)
 {
-    uint32_t size = frame_size(step->owner);
-    struct envelope *part = bind_to_run(envelope_like(run->input, size), run, NO_NODE);
-    copy_top_frame(part, run->input, size);
-    part->step = step;
-    part->token = token;
+    uint32_t frame_bytes = frame_size(step->owner), size = envelope_size(frame_bytes), node = run->station->node;
+    struct envelope *part = block_allocate(size);
+    *part = (struct envelope){.token = token,
+                              .step = step,
+                              .call = run->call,
+                              .to = NO_NODE,
+                              .holder = node,
+                              .home = node,
+                              .run = run->number,
+                              .size = size,
+                              .float_mode = run->input->float_mode,
+                              .depth = run->depth,
+                              .round = run->round};
+    copy_top_frame(part, run->input, frame_bytes);
     return part;
 }
 

@@ -77,6 +77,15 @@ static inline bool run_may_split_again(const struct run *run)
     return true;
 }
 
+// The next part for `take`, if it may go on at once, for the same reason.
+static inline struct envelope *run_next_part(const struct run *run)
+{
+    struct envelope *part = may_be_troubled(run->call) ? NULL : take_waiting_part(run->number, run->call);
+    if (part)
+        pace_adopt_float_mode(part->float_mode);
+    return part;
+}
+
 // Evaluates the construct's result. Returns false if that has failed the call.
 bool run_make_result(struct run *run);
 

@@ -26,6 +26,9 @@ void pace_adopt_float_mode(uint32_t mode);
 // Whether a construct may make another part in the same turn.
 bool pace_has_time(void);
 
+// Takes the thread's next mail, if there is time and it is a live part that comes back to that run of that call.
+struct envelope *take_waiting_part(uint32_t run, call_id call);
+
 // A leaf has returned with work outstanding. Sooner or later the executor calls ticket_release.
 void adopt_ticket(cap_ticket *ticket);
 
