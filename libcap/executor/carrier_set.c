@@ -32,7 +32,6 @@ static const char *host_of(const struct process *process)
 
 void carriers_start(void)
 {
-    monitor_start();
     sigset_t asynchronous = asynchronous_signals();
     pthread_sigmask(SIG_SETMASK, NULL, &set.programs_mask);
     sigandset(&set.programs_mask, &set.programs_mask, &asynchronous);
@@ -47,6 +46,7 @@ void carriers_start(void)
     set.most_searching = MAX(1, set.own_cpus);
     set.capacity = (uint32_t)MIN(layout.node_count + 1, MAX(os_threads_that_fit(), 2));
     set.carriers = allocate_zeroed(set.capacity, sizeof *set.carriers);
+    monitor_start(neighbours / set.cpus);
     if (layout.process_count > 1)
         carriers_wake_one();
 }

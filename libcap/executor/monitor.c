@@ -13,6 +13,7 @@ enum {
     // A carrier reads its own state without a fence, so it may queue a thread just after it was stalled.
     // The timer runs on long enough for that to be seen.
     LINGERING_TICKS = 2,
+    MOST_SLOWING = 16,
 };
 
 static struct {
@@ -20,12 +21,14 @@ static struct {
     atomic_bool is_stopped;
     atomic_bool is_looking;
     int timer;
+    long slowing; // of all those times, or the monitors of many processes would take the CPU that they share
 } monitor = {.is_stopped = true};
 
 // 0 stops it.
 static void set_timer(long first_tick)
 {
-    timerfd_settime(monitor.timer, 0, &(struct itimerspec){{0, TICK_NS}, {0, first_tick}}, NULL);
+    struct itimerspec ticks = {{0, TICK_NS * monitor.slowing}, {0, first_tick * monitor.slowing}};
+    timerfd_settime(monitor.timer, 0, &ticks, NULL);
 }
 
 // A function that has turned out long may do so on many threads at once. They should not be found one tick at a time.
@@ -41,7 +44,7 @@ static void inspect(struct carrier *carrier, uint64_t now)
     if (progress != carrier->progress_seen) {
         carrier->progress_seen = progress;
         carrier->seen_at = now;
-    } else if (now >= carrier->seen_at + STAND_IN_NS) {
+    } else if (now >= carrier->seen_at + STAND_IN_NS * monitor.slowing) {
         carrier_mark_stalled(carrier);
         distrust(PEEK(carrier->function));
     }
@@ -73,7 +76,7 @@ static void look(uint64_t now)
 
 void monitor_stand_in(uint64_t now)
 {
-    if (now >= PEEK(monitor.last_look) + STAND_IN_NS) {
+    if (now >= PEEK(monitor.last_look) + STAND_IN_NS * monitor.slowing) {
         look(now);
         set_timer(FIRST_TICK_NS);
     }
@@ -103,8 +106,9 @@ static void *watch(void *unused)
     return unused;
 }
 
-void monitor_start(void)
+void monitor_start(int processes_per_cpu)
 {
+    monitor.slowing = MIN(MAX(processes_per_cpu, 1), MOST_SLOWING);
     monitor.timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
     if (monitor.timer < 0 || !start_runtime_thread("cap monitor", watch, NULL))
         die(STATUS_FAILED, "cannot start the runtime: the system's limit on threads, files or memory is reached");

@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-void monitor_start(void);
+void monitor_start(int processes_per_cpu);
 
 // After a carrier has begun to count as running.
 void monitor_wake(void);
