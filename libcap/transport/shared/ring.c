@@ -19,6 +19,7 @@ enum {
     SLOT_BYTES = 248,
     MAX_RUN = 32 << 10, // the receiver copies one run out while the sender copies the next one in
     LARGE_PART = 128 << 10,
+    READ_AHEAD = 1 << 10,
     FIRST_AREA = 32 << 10,
     LARGE_AREA = 2 << 20, // for as many links from one process, and to one, as this:
     LARGE_AREAS = 8,
@@ -324,6 +325,22 @@ static void follow_to_new_area(struct ring_link *self, const struct slot *slot)
     release_slot(self, 0);
 }
 
+// On some processors memcpy halves its speed when its two addresses are nearly a whole number of pages apart, and an
+// array and the area often are.
+static void scatter_by_lines(struct part_cursor *to, const char *from, size_t size)
+{
+    size_t run = MIN(size, to->part->iov_len - to->offset - 1) / CACHE_LINE * CACHE_LINE;
+    char *target = (char *)to->part->iov_base + to->offset;
+    for (size_t i = 0; i < run; i += CACHE_LINE) {
+        char line[CACHE_LINE];
+        __builtin_prefetch(from + i + READ_AHEAD);
+        memcpy(line, from + i, sizeof line);
+        memcpy(target + i, line, sizeof line);
+    }
+    to->offset += run;
+    scatter_parts(to, from + run, size - run);
+}
+
 static ssize_t read_ring(struct link *link, const struct parts *parts)
 {
     struct ring_link *self = (struct ring_link *)link;
@@ -337,7 +354,10 @@ static ssize_t read_ring(struct link *link, const struct parts *parts)
         }
         char *run = size <= SLOT_BYTES ? slot->bytes : self->in.area + (self->area_read & (self->in.extent.size - 1));
         size_t taken = MIN(size - self->run_offset, parts->size - stored);
-        scatter_parts(&to, run + self->run_offset, taken);
+        if (to.part->iov_len >= LARGE_PART)
+            scatter_by_lines(&to, run + self->run_offset, taken);
+        else
+            scatter_parts(&to, run + self->run_offset, taken);
         stored += taken;
         self->run_offset += taken;
         if (self->run_offset == size)
