@@ -51,7 +51,8 @@ static void add_host(struct reader *reader, const char *host)
     int *cpus = &map->processes[reader->latest].cpu_count;
     *cpus = is_new ? reader->cpus : MAX(*cpus, 1) + MAX(reader->cpus, 1);
     if (!is_host_name(host) || strchr(host, '/'))
-        map_fail(map, reader->place, "\"%s\" is not a host's name or address", host);
+        map_fail(map, reader->place, "\"%s\" is not a host's name or address%s", host,
+                 strchr(host, '/') ? ": a file of hosts is given as @FILE" : "");
     if (*cpus > MAX_CPUS)
         map_fail(map, reader->place, "a host may have at most %d CPUs", MAX_CPUS);
     if (map->process_count > MAX_PROCESSES || ++reader->mentions > MAX_MENTIONS)

@@ -265,6 +265,7 @@ def test_the_nodes_of_an_allocation(where):
 
 @pytest.mark.parametrize("hosts, message", [
     ("a:|0", "number of CPUs"), ("a,b:|x", "number of CPUs"), ("a,|-oProxyCommand", "not a host's name"),
+    ("|etc/hosts", "given as @FILE"),
     ("|a;b", "not a host's name"), ("|n[3-1]", "a range of hosts"), ("|n[1-2", "a range of hosts"),
     ("a |port=22", "expected slots=N"), ("|,", "names no host"), ("|n[1-99999][1-99999]", "at most 4095 hosts"),
 ])
