@@ -46,6 +46,11 @@ static struct capture *read_capture(struct unit *unit, const struct clause *clau
                    : is(keyword, "out")   ? USE_OUT
                    : is(keyword, "inout") ? USE_INOUT
                                           : USE_REDUCE;
+    if (capture->use == USE_REDUCE && !is_empty(text) && is(text.first + 1, ":")) {
+        error_at(unit, only(text.first), "a 'reduce' clause has one operator");
+        hint(unit, "add a second clause: 'reduce (%s)'", spell(&unit->arena, text));
+        return NULL;
+    }
     capture->declaration = read_declaration(&unit->arena, text);
     const struct declarator *declarator = capture->declaration->declarators;
     capture->name = declarator->name;

@@ -1,5 +1,6 @@
 #include "values.h"
 
+#include "map/options.h"
 #include "messages/request.h"
 #include "schedule/failure.h"
 
@@ -22,6 +23,8 @@ void values_prepare(void)
     values.is_new = allocate_zeroed(program.shared_count, sizeof *values.is_new);
     values.globals = allocate_zeroed(program.global_count, sizeof *values.globals);
     values.has_changed = allocate_zeroed(program.global_count, sizeof *values.has_changed);
+    for (uint32_t i = 0; i < program.global_count && (layout.mapped_process_count > 1 || options.checkpoint); i++)
+        values.globals[i] = copy_bytes(program.globals[i]->address, program.globals[i]->size);
     if (layout.mapped_process_count < 2)
         return;
     for (uint32_t i = 0; i < program.shared_count; i++) {
@@ -29,8 +32,11 @@ void values_prepare(void)
             values.settings[i] = copy_bytes(program.shared[i]->address, program.shared[i]->size);
         values.is_new[i] = program.shared[i]->kind == cap_rt_shared_token && *(void **)program.shared[i]->address;
     }
-    for (uint32_t i = 0; i < program.global_count; i++)
-        values.globals[i] = copy_bytes(program.globals[i]->address, program.globals[i]->size);
+}
+
+bool global_has_changed(uint32_t number)
+{
+    return memcmp(values.globals[number], program.globals[number]->address, program.globals[number]->size) != 0;
 }
 
 static void replace_token(const cap_rt_shared *shared, void *token)
@@ -136,7 +142,7 @@ static bool compare_globals(void)
 {
     bool is_news = false;
     for (uint32_t i = 0; i < program.global_count; i++) {
-        bool has_changed = memcmp(values.globals[i], program.globals[i]->address, program.globals[i]->size) != 0;
+        bool has_changed = global_has_changed(i);
         is_news |= has_changed != values.has_changed[i];
         values.has_changed[i] = has_changed;
     }

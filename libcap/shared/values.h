@@ -7,6 +7,9 @@
 // Before main: notes the values that every process starts with.
 void values_prepare(void);
 
+// Of program.globals, since then. It is known with several processes, and with --cap-checkpoint.
+bool global_has_changed(uint32_t number);
+
 // In each process, when it is connected.
 void values_start(void);
 

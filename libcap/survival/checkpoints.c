@@ -44,7 +44,8 @@ struct checkpoint *checkpoint_open(struct call_identity *identity, bytes_token *
     char *name = identity_end(identity, &checkpoint->successes);
     checkpoint->path = format_text("%s/%s.checkpoint", options.checkpoint, name);
     free(name);
-    *problem = checkpoint_read(checkpoint->path, saved);
+    if (!(*problem = identity_problem()))
+        *problem = checkpoint_read(checkpoint->path, saved);
     return checkpoint;
 }
 

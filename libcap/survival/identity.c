@@ -1,5 +1,6 @@
 #include "identity.h"
 
+#include "shared/values.h"
 #include "tokens/array.h"
 #include "tokens/token.h"
 
@@ -108,9 +109,24 @@ struct call_identity *identity_begin(const struct operation *operation)
         else if (shared->kind == cap_rt_shared_token)
             identity_add_token(identity, *(void **)shared->address);
     }
-    for (uint32_t i = 0; i < program.global_count; i++)
-        identity_add_bytes(identity, program.globals[i]->address, program.globals[i]->size);
+    for (uint32_t i = 0; i < program.global_count; i++) {
+        bool has_changed = global_has_changed(i); // The others may hold addresses, which differ from run to run.
+        identity_add_bytes(identity, &has_changed, sizeof has_changed);
+        identity_add_bytes(identity, program.globals[i]->address, has_changed ? program.globals[i]->size : 0);
+    }
     return identity;
+}
+
+char *identity_problem(void)
+{
+    for (uint32_t i = 0; i < program.global_count; i++) {
+        const cap_rt_global *global = program.globals[i];
+        if (global->is_pointer && global_has_changed(i))
+            return format_text("--cap-checkpoint cannot tell whether the global '%s' (%s:%d) points to the same data "
+                               "in the next run: put the data in a `shared` token",
+                               global->name, global->file, global->line);
+    }
+    return NULL;
 }
 
 // Calls that are given the same may still differ, through thread variables, so the number of those that have succeeded

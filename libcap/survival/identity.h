@@ -13,5 +13,8 @@ void identity_add_objects(struct call_identity *identity, const void *objects, s
                           cap_rt_clearer *clear_padding); // this and the next leave out padding
 void identity_add_token(struct call_identity *identity, const void *token);
 
+// Why no call can be told from another now, as a text to free, or NULL.
+char *identity_problem(void);
+
 // Frees the identity. Returns a name to free, and the count to raise if the call succeeds.
 char *identity_end(struct call_identity *identity, _Atomic uint32_t **successes);

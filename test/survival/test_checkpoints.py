@@ -123,6 +123,12 @@ def test_a_call_that_reads_another_value_of_a_global_is_another_call(built, tmp_
     assert stop_and_go_on(built, tmp_path, "global") == (120, "")
 
 
+def test_data_behind_a_global_pointer_is_refused_before_any_work(built, tmp_path):
+    assert run(built("identities"), "pointer").stdout == "240\n"
+    done = run(built("identities"), "pointer", "--cap-checkpoint", tmp_path, status=1)
+    assert "the global 'factor'" in done.stderr and "`shared` token" in done.stderr and not list(tmp_path.iterdir())
+
+
 @pytest.mark.parametrize("threads, words", [(2, "goes on from"), (3, "cut by cap_count")])
 @pytest.mark.parametrize("case", ["farm", "reduce"])
 def test_work_that_was_cut_by_cap_count_needs_the_same_count(built, tmp_path, case, threads, words):

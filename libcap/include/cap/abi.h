@@ -297,6 +297,7 @@ typedef struct {
     int line;
     const void *address;
     size_t size;
+    int is_pointer; /* or an array of them */
     int reading_count;
     const cap_rt_reading *readings;
 } cap_rt_global;

@@ -197,14 +197,15 @@ enum { cap_rt_is_setting = 1, cap_rt_is_token, cap_rt_is_min, cap_rt_is_max };
     (*__builtin_choose_expr(cap_rt_is_address((__VA_ARGS__)) && !cap_rt_is((__VA_ARGS__), void *), (__VA_ARGS__), \
                             (char *)0))
 
-#define cap_rt_watch_global(name)                                                                      \
-    static cap_rt_global cap_global_##name = {#name,                                                   \
-                                              __FILE__,                                                \
-                                              __LINE__,                                                \
-                                              (const void *)&name,                                     \
-                                              sizeof name,                                             \
-                                              sizeof cap_readings_##name / sizeof(cap_rt_reading) - 1, \
-                                              cap_readings_##name};                                    \
+#define cap_rt_watch_global(name)                                                                              \
+    static cap_rt_global cap_global_##name = {#name,                                                           \
+                                              __FILE__,                                                        \
+                                              __LINE__,                                                        \
+                                              (const void *)&name,                                             \
+                                              sizeof name,                                                     \
+                                              cap_rt_is_pointer(name) || cap_rt_is_pointer(cap_rt_peel(name)), \
+                                              sizeof cap_readings_##name / sizeof(cap_rt_reading) - 1,         \
+                                              cap_readings_##name};                                            \
     cap_rt_register(a_global, cap_global_##name)
 
 /* Parameters. Their padding is zeroed because it may travel. */
