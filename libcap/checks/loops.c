@@ -8,12 +8,13 @@
 #include "schedule/function.h"
 
 #include <cap/checked.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { GUARD_BYTES = 1 << 30 };
+enum { GUARD_BYTES = 1 << 30, SPARE_ROOMS = 64, LARGEST_SPARE_ROOM = 1 << 20 };
 // Fills an `out` section. As a float or a double it is a NaN that arithmetic passes on.
 static const uint32_t unwritten = 0xfffda5a5;
 
@@ -28,6 +29,13 @@ static THREAD_LOCAL struct iteration {
     struct copy *copies;
     long long index;
 } current;
+
+// Mapping a room takes as long as a thousand short iterations, so rooms are used again.
+static struct {
+    pthread_mutex_t lock;
+    struct copy rooms[SPARE_ROOMS];
+    int count;
+} spare = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static struct place place_of(const cap_rt_loop *loop)
 {
@@ -130,6 +138,25 @@ static void map_room(struct copy *copy, size_t bytes)
     __asan_poison_memory_region(copy->zone + GUARD_BYTES, copy->room);
 }
 
+static void take_spare_rooms(struct copy *copies, int count)
+{
+    pthread_mutex_lock(&spare.lock);
+    while (count > 0 && spare.count > 0)
+        copies[--count] = spare.rooms[--spare.count];
+    pthread_mutex_unlock(&spare.lock);
+}
+
+static void give_up_room(struct copy *copy)
+{
+    pthread_mutex_lock(&spare.lock);
+    bool is_kept = copy->zone && copy->room <= LARGEST_SPARE_ROOM && spare.count < SPARE_ROOMS;
+    if (is_kept)
+        spare.rooms[spare.count++] = *copy;
+    pthread_mutex_unlock(&spare.lock);
+    if (!is_kept)
+        unmap_room(copy);
+}
+
 static bool is_filled(const cap_rt_section *section)
 {
     return section->use == cap_rt_out && section->element_size % sizeof unwritten == 0;
@@ -179,6 +206,7 @@ void cap_rt_check_body(const cap_rt_loop *loop, cap_rt_loop_body *body, const vo
     struct iteration outer = current;
     void *own_values = memcpy(allocate_aligned(loop->values_alignment, loop->values_size), values, loop->values_size);
     struct copy *copies = allocate_zeroed((size_t)loop->section_count, sizeof *copies);
+    take_spare_rooms(copies, loop->section_count);
     for (uint64_t turn = 0; turn < count; turn++) {
         current = (struct iteration){loop, copies, (long long)((uint64_t)first + turn * (uint64_t)step)};
         for (int i = 0; i < loop->section_count; i++)
@@ -190,7 +218,7 @@ void cap_rt_check_body(const cap_rt_loop *loop, cap_rt_loop_body *body, const vo
                 copy_out(&loop->sections[i], &copies[i], values);
     }
     for (int i = 0; i < loop->section_count; i++)
-        unmap_room(&copies[i]);
+        give_up_room(&copies[i]);
     free(copies);
     free(own_values);
     current = outer;

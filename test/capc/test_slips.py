@@ -42,6 +42,20 @@ def test_a_token_that_a_leaf_loses(slips):
     assert re.search(rf"(?s)LeakSanitizer.*slips\.pc:{number}", run(slips, "lose", status=1).stderr)
 
 
+@needs_program("strace")
+def test_short_loops_do_not_map_memory_for_each_iteration(tmp_path):
+    (tmp_path / "x.pc").write_text("""int main(void) {
+        static int a[100];
+        for (int round = 0; round < 50; round++)
+            parallel for (int i = 0; i < 100; i++) inout (int a[i]) { a[i]++; }
+        return a[99] != 50;
+    }""")
+    program = compile_program(tmp_path / "x", "-fsanitize=cap", tmp_path / "x.pc")
+    calls = run("strace", "-f", "-e", "trace=mmap", program, "--cap-threads", 2,
+                env={"ASAN_OPTIONS": "detect_leaks=0"}).stderr
+    assert 1 <= len(re.findall(r"mmap\(NULL, 21474\d{5}, PROT_NONE", calls)) <= 2
+
+
 @needs_program("clang")
 def test_with_clang(tmp_path):
     built = run(CAPC, "-fsanitize=cap", SLIPS, "-o", tmp_path / "x", env={"CC": "clang"}, status=None)
