@@ -14,7 +14,7 @@ token_sources = files('hot_path.c', 'program/fingerprint.c', 'tokens/array.c')
 
 # Beside those, and those that hot_path.c includes.
 runtime_sources = files(
-  'support.c', 'base/os_thread.c',
+  'base/os_thread.c', 'base/support.c',
   'tokens/block.c',
   'program/link.c', 'program/registry.c',
   'messages/array_cache.c', 'messages/request.c',

@@ -1,6 +1,6 @@
 #include "os_thread.h"
 
-#include "support.h"
+#include "base/support.h"
 
 #include <malloc.h>
 #include <stdatomic.h>

@@ -2,7 +2,7 @@
 // say what happened in CAP's terms.
 #pragma once
 
-#include "support.h"
+#include "base/support.h"
 #include "tokens/checks.h"
 
 struct place {

@@ -1,7 +1,7 @@
 #include "window.h"
 
+#include "base/sync.h"
 #include "map/machine.h"
-#include "sync.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 // The `parallel for` statement.
 
+#include "base/sync.h"
 #include "loop/loop.h"
 #include "loop/sections.h"
 #include "map/options.h"
-#include "sync.h"
 #include "waiting.h"
 
 // A loop that has lately taken less than this in all stays in the user process, since a message would cost more.

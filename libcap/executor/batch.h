@@ -5,8 +5,8 @@
 // batch. The carrier uses no fence against that: the monitor pays for both, with membarrier(2).
 #pragma once
 
+#include "base/sync.h"
 #include "schedule/envelope.h"
-#include "sync.h"
 
 // An eighth of a usual window, so that several carriers can each hold a batch, with more on the way.
 enum { BATCH_SIZE = 32 };

@@ -3,10 +3,10 @@
 #pragma once
 
 #include "base/invariant.h"
+#include "base/sync.h"
 #include "errand.h"
 #include "schedule/interpreter.h"
 #include "schedule/station.h"
-#include "sync.h"
 
 // Senders on different CPUs would fight over one cache line, so mail comes in lanes. A sender keeps to its lane, which
 // keeps its tokens in order. Each lane costs every thread a cache line, and every look for mail a load.

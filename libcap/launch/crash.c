@@ -1,8 +1,8 @@
 #include "launch/crash.h"
 
+#include "base/support.h"
 #include "launch/launch.h"
 #include "process/spawn.h"
-#include "support.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,10 +1,10 @@
 #include "loop.h"
 
+#include "base/sync.h"
 #include "constructs/dealer.h"
 #include "map/options.h"
 #include "schedule/saving.h"
 #include "sections.h"
-#include "sync.h"
 #include "tokens/array.h"
 
 // A loop that has run before starts with ranges of about this long.

@@ -2,9 +2,9 @@
 // word that says it is done, so the loop costs two transfers of a cache line.
 
 #include "base/float_mode.h"
+#include "base/sync.h"
 #include "helpers.h"
 #include "local.h"
-#include "sync.h"
 
 enum {
     // For each thread. Up to the first, handing over counts, so the leader takes more. Up to the second, stealing

@@ -1,7 +1,7 @@
 #include "base/float_mode.h"
+#include "base/sync.h"
 #include "helpers.h"
 #include "local.h"
-#include "sync.h"
 
 // Iterations are taken in chunks of about this long: a thief cannot have what its victim has taken.
 enum { CHUNK_NS = 40000, SMALLEST_CHUNK_NS = 3000 };

@@ -1,8 +1,8 @@
 // Reads lists of CPUs, and pins a process to its own.
 #include "cpus.h"
 
+#include "base/support.h"
 #include "layout.h"
-#include "support.h"
 
 #include <errno.h>
 #include <stdlib.h>

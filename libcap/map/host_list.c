@@ -6,8 +6,8 @@
 //     8/node7            GNU parallel        # comment
 #include "host_list.h"
 
+#include "base/support.h"
 #include "cpus.h"
-#include "support.h"
 
 #include <ctype.h>
 #include <stdlib.h>

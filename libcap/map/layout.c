@@ -1,11 +1,11 @@
 // Makes the layout: finds the processes, and grows each instance's tree of threads to the sizes in force.
 #include "layout_inner.h"
 
+#include "base/support.h"
 #include "host_list.h"
 #include "nearest.h"
 #include "options.h"
 #include "program/program.h"
-#include "support.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 // The layout: every thread of every instance, and the process that it lives in.
 #pragma once
 
-#include "support.h"
+#include "base/support.h"
 
 #include <cap/abi.h>
 #include <stdatomic.h>

@@ -1,8 +1,8 @@
 // --cap-print-config: writes the layout as a map that reads back to the same layout.
 #include "layout_inner.h"
 
+#include "base/support.h"
 #include "program/program.h"
-#include "support.h"
 
 #include <stdio.h>
 #include <stdlib.h>

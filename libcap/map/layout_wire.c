@@ -5,9 +5,9 @@
 // A number is 8 bytes in this machine's order. A text is its size with the closing 0, or 0 for NULL, then its bytes.
 #include "layout_inner.h"
 
+#include "base/support.h"
 #include "options.h"
 #include "program/program.h"
-#include "support.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "machine.h"
 
+#include "base/support.h"
 #include "cpus.h"
-#include "support.h"
 
 #include <cap/cap.h>
 #include <limits.h>

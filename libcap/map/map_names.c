@@ -3,9 +3,9 @@
 //     name := part { "." part }        part := identifier [ "[" ( "*" | number [ ".." number ] ) "]" ]
 #include "map.h"
 
+#include "base/support.h"
 #include "nearest.h"
 #include "program/program.h"
-#include "support.h"
 
 #include <stdlib.h>
 #include <string.h>

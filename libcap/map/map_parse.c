@@ -7,9 +7,9 @@
 // Semicolons may stand between any two of these.
 #include "map.h"
 
+#include "base/support.h"
 #include "cpus.h"
 #include "nearest.h"
-#include "support.h"
 
 #include <stdlib.h>
 #include <string.h>

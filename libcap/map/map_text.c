@@ -1,7 +1,7 @@
 // A map's text: reading the file in whatever encoding it was saved, and pointing at a place in it.
 #include "map.h"
 
-#include "support.h"
+#include "base/support.h"
 
 #include <errno.h>
 #include <iconv.h>

@@ -1,9 +1,9 @@
 // Reads the --cap-* options. One table gives each its name, its variable, its line of help and its meaning.
 #include "options.h"
 
+#include "base/support.h"
 #include "layout.h"
 #include "nearest.h"
-#include "support.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 // Places the threads in processes: by a map's rules, or without one by dealing each outermost array.
 #include "layout_inner.h"
 
+#include "base/support.h"
 #include "options.h"
 #include "program/program.h"
-#include "support.h"
 
 static void place_whole(uint32_t node, int process)
 {

@@ -1,8 +1,8 @@
 #include "sizes.h"
 
+#include "base/support.h"
 #include "machine.h"
 #include "options.h"
-#include "support.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "array_cache.h"
 
+#include "base/sync.h"
 #include "map/layout.h"
 #include "messages.h"
-#include "sync.h"
 #include "tokens/array.h"
 
 #define XXH_INLINE_ALL

@@ -1,8 +1,8 @@
 #include "messages.h"
 
 #include "array_cache.h"
+#include "base/sync.h"
 #include "map/layout.h"
-#include "sync.h"
 #include "tokens/block.h"
 
 void (*before_each_message)(int process);

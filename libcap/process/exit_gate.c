@@ -1,6 +1,6 @@
 #include "process/exit_gate.h"
 
-#include "support.h"
+#include "base/support.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "process/origin.h"
 
+#include "base/support.h"
 #include "map/layout.h"
-#include "support.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 // Resolves the registered tables into `program`, and adds the steps and threads that the source leaves implicit.
 
+#include "base/support.h"
 #include "registry.h"
-#include "support.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 // since the last reading, less the short functions in between, is put down to it.
 #include "cpu_time.h"
 
-#include "support.h"
+#include "base/support.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // What went wrong in a run: failed calls, lost processes and signals.
 #include "record.h"
 
-#include "support.h"
+#include "base/support.h"
 
 #include <stdlib.h>
 

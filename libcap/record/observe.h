@@ -1,8 +1,8 @@
 // --cap-stats, --cap-trace and --cap-report: what the runtime tells them, and how their data reaches the user process.
 #pragma once
 
+#include "base/support.h"
 #include "program/program.h"
-#include "support.h"
 
 // Whether any of the three is on. The runtime records nothing otherwise.
 extern NEARBY bool observing;

@@ -1,11 +1,11 @@
 // The hooks on the runtime's hot path. Each CAP thread writes only its own totals and records, so none takes a lock.
 #include "record.h"
 
+#include "base/support.h"
 #include "cpu_time.h"
 #include "map/layout.h"
 #include "map/machine.h"
 #include "map/options.h"
-#include "support.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 // An export is the head, the traffic, the tallies and the records, as they lie in memory: both ends are one build.
 #include "record.h"
 
+#include "base/support.h"
 #include "map/layout.h"
-#include "support.h"
 
 #include <stdlib.h>
 #include <string.h>

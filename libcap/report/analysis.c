@@ -1,7 +1,7 @@
 #include "analysis.h"
 
 #include "arrays.h"
-#include "support.h"
+#include "base/support.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 // Joins the recordings of all processes.
 #include "gather.h"
 
+#include "base/support.h"
 #include "map/layout.h"
 #include "mishaps.h"
-#include "support.h"
 
 #include <stdlib.h>
 #include <string.h>

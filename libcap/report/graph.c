@@ -6,7 +6,7 @@
 #include "graph.h"
 
 #include "arrays.h"
-#include "support.h"
+#include "base/support.h"
 
 #include <stdlib.h>
 

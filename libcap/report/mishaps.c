@@ -1,7 +1,7 @@
 #include "mishaps.h"
 
+#include "base/support.h"
 #include "map/layout.h"
-#include "support.h"
 #include "text.h"
 
 #include <inttypes.h>

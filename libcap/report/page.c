@@ -2,8 +2,8 @@
 // only, so that the program's locale cannot change it.
 #include "views.h"
 
+#include "base/support.h"
 #include "mishaps.h"
-#include "support.h"
 #include "text.h"
 #include "timeline.h"
 #include "verdict.h"

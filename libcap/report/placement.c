@@ -3,7 +3,7 @@
 #include "placement.h"
 
 #include "arrays.h"
-#include "support.h"
+#include "base/support.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -4,7 +4,7 @@
 #include "replay.h"
 
 #include "arrays.h"
-#include "support.h"
+#include "base/support.h"
 
 #include <stdlib.h>
 

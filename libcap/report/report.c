@@ -1,9 +1,9 @@
 // The observers' start and end in the user process, and their files, which appear whole or not at all.
 #include "report.h"
 
+#include "base/support.h"
 #include "map/layout.h"
 #include "map/options.h"
-#include "support.h"
 #include "text.h"
 #include "views.h"
 

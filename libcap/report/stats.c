@@ -1,9 +1,9 @@
 // --cap-stats: a row for each function on each thread. If that makes too many, each array's threads share their rows.
 #include "views.h"
 
+#include "base/support.h"
 #include "map/layout.h"
 #include "mishaps.h"
-#include "support.h"
 #include "text.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "text.h"
 
-#include "support.h"
+#include "base/support.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "timeline.h"
 
-#include "support.h"
+#include "base/support.h"
 #include "text.h"
 
 #include <inttypes.h>

@@ -2,9 +2,9 @@
 // A trace can have millions of lines, so they are put together from ready-made pieces rather than by printf.
 #include "views.h"
 
+#include "base/support.h"
 #include "map/layout.h"
 #include "mishaps.h"
-#include "support.h"
 #include "text.h"
 
 #include <errno.h>

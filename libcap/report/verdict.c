@@ -3,9 +3,9 @@
 #include "verdict.h"
 
 #include "arrays.h"
+#include "base/support.h"
 #include "map/options.h"
 #include "mishaps.h"
-#include "support.h"
 #include "text.h"
 
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 #include "hints.h"
 
 #include "base/os_thread.h"
+#include "base/sync.h"
 #include "map/layout.h"
 #include "messages/messages.h"
-#include "sync.h"
 
 enum { NEWS_PERIOD_US = 1000 };
 

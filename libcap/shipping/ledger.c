@@ -1,7 +1,7 @@
 #include "ledger.h"
 
+#include "base/sync.h"
 #include "messages/messages.h"
-#include "sync.h"
 
 // For the calls that use one slot. A row starts afresh when a later call comes to it.
 struct ledger {

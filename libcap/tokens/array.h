@@ -3,7 +3,7 @@
 // Storage for tokens owns its elements, and keeps the room past the array's end zeroed, so it can delete them all.
 #pragma once
 
-#include "support.h"
+#include "base/support.h"
 
 #include <cap/abi.h>
 #include <stdatomic.h>

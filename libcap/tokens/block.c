@@ -1,6 +1,6 @@
 #include "block.h"
 
-#include "sync.h"
+#include "base/sync.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 // another frees. Under a sanitizer or valgrind the lists stay empty and malloc does everything.
 #pragma once
 
-#include "support.h"
+#include "base/support.h"
 
 enum { SMALL_CLASSES = 16, LARGEST_SMALL_BLOCK = SMALL_CLASSES * CACHE_LINE };
 

@@ -1,7 +1,7 @@
 // A growing run of bytes, and the walk over a message's bulk.
 #pragma once
 
-#include "support.h"
+#include "base/support.h"
 #include "transport/transport.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 // It has a thread of its own in the user process, and runs on the first thread of a worker or keeper.
 #pragma once
 
-#include "support.h"
+#include "base/support.h"
 
 #include <stdbool.h>
 #include <uv.h>

@@ -1,6 +1,6 @@
 #include "transport/doorbell.h"
 
-#include "sync.h"
+#include "base/sync.h"
 #include "transport/control_loop.h"
 
 #include <errno.h>

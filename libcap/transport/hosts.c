@@ -1,7 +1,7 @@
 #include "transport/hosts.h"
 
+#include "base/support.h"
 #include "map/layout.h"
-#include "support.h"
 
 #include <arpa/inet.h>
 #include <fcntl.h>

@@ -4,7 +4,7 @@
 // the head, and the bulk. A word of 0 is a heartbeat. Numbers are in the hosts' own byte order, as tokens are.
 #pragma once
 
-#include "sync.h"
+#include "base/sync.h"
 #include "transport/buffer.h"
 #include "transport/doorbell.h"
 #include "transport/links.h"

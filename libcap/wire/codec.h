@@ -1,7 +1,7 @@
 // Writing and reading the head of a message. Numbers take seven bits a byte, the lowest first.
 #pragma once
 
-#include "support.h"
+#include "base/support.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,9 +2,9 @@
 // raise signal 9, "wait" waits for a loss from outside, and "pause" for a signal. Lost processes are started again, and
 // after each round a message goes between every two that live.
 #include "base/os_thread.h"
+#include "base/support.h"
 #include "launch/launch.h"
 #include "map/layout.h"
-#include "support.h"
 #include "transport/transport.h"
 
 #include <stdio.h>

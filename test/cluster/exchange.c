@@ -1,10 +1,10 @@
 // The links alone, with this file in place of the runtime: several threads of every process send seeded messages of
 // all shapes to every other process, which checks each byte and their order. It takes the usual --cap-* options.
 #include "base/os_thread.h"
+#include "base/support.h"
 #include "check.h"
 #include "launch/launch.h"
 #include "map/layout.h"
-#include "support.h"
 #include "transport/transport.h"
 
 #include <stdatomic.h>

@@ -1,8 +1,8 @@
 #include "launch/mpi/launcher.h"
 
+#include "base/support.h"
 #include "launch/mpi/own_mpi.h"
 #include "map/options.h"
-#include "support.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -1,6 +1,6 @@
 #include "launch/mpi/own_mpi.h"
 
-#include "support.h"
+#include "base/support.h"
 
 #include <dlfcn.h>
 #include <link.h>

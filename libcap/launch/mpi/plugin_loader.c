@@ -1,7 +1,7 @@
 #include "launch/mpi/plugin_loader.h"
 
+#include "base/support.h"
 #include "map/options.h"
-#include "support.h"
 #include "transport/library.h"
 #include "transport/mpi_places.h"
 

@@ -1,6 +1,6 @@
 #include "transport/mpi/transfer.h"
 
-#include "sync.h"
+#include "base/sync.h"
 
 static struct {
     const struct mpi_plugin *plugin;

@@ -1,6 +1,6 @@
 #include "transport/tcp/endpoint.h"
 
-#include "support.h"
+#include "base/support.h"
 #include "transport/hosts.h"
 
 #include <arpa/inet.h>

@@ -1,6 +1,6 @@
 #include "transport/tcp/handshake.h"
 
-#include "support.h"
+#include "base/support.h"
 
 #include <sodium.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // A lock for sections a few instructions long, and sleeping on a word.
 #pragma once
 
-#include "support.h"
+#include "base/support.h"
 
 #include <linux/futex.h>
 #include <sched.h>

@@ -1,4 +1,4 @@
-#include "support.h"
+#include "base/support.h"
 
 #include <errno.h>
 #include <sched.h>
