@@ -40,9 +40,9 @@ def test_a_low_limit_on_open_files_is_raised_or_reported(tmp_path):
 @transports
 def test_five_hundred_processes_run_within_usual_limits(tmp_path, transport):
     output, errors = outcome(tmp_path, "prlimit", "--nofile=1024", f"--as={2_000_000 << 10}", SUBJECT, *processes(500),
-                             "--cap-transport", transport, "where:*", "pass:499:10", "carry:321:20")
+                             "--cap-transport", transport, "where:*", "pass:499:100", "carry:321:20")
     assert len({place.pid for place in places(output).values()}) == 500 and errors == ""
-    assert "pass 499010\n" in output and f"carry {marks(20)}\n" in output
+    assert "pass 499100\n" in output and f"carry {marks(20)}\n" in output
 
 
 @plain_build_only
