@@ -32,11 +32,11 @@ meson.override_find_program('capc', capc)
 
 if not meson.is_subproject()
   parts += {'cap-lsp': {'packages': {'libjansson-dev': jansson}}}
-endif
-if 'cap-lsp' in parts and jansson.found()
-  executable('cap-lsp', 'lsp/main.c', 'lsp/protocol.c', 'lsp/places.c', 'lsp/documents.c', 'lsp/messages.c',
-    'lsp/compiler.c', 'lsp/symbols.c', 'lsp/built_ins.c', 'lsp/features.c', 'lsp/outline.c',
-    link_with: driver, dependencies: [translator, jansson], install: true)
+  if jansson.found()
+    executable('cap-lsp', 'lsp/main.c', 'lsp/protocol.c', 'lsp/places.c', 'lsp/documents.c', 'lsp/messages.c',
+      'lsp/compiler.c', 'lsp/symbols.c', 'lsp/built_ins.c', 'lsp/features.c', 'lsp/outline.c',
+      link_with: driver, dependencies: [translator, jansson], install: true)
+  endif
 endif
 
 # executable('x', capc_translate.process('x.pc'), dependencies: caprt). Folders of .ph headers go in extra_args.

@@ -38,7 +38,7 @@ static bool close_map(const struct destination *destination, int file, const cha
         problem_set(problem, "cannot write %s: %s", shown, problem->text);
     else if (destination->durable && fdatasync(file) != 0)
         written = file_problem(problem, shown);
-    else // The disk works while later blocks are computed, so that little is left for the sync at the end.
+    else if (!destination->durable) // The disk works meanwhile, so that little is left for the sync at the end.
         sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WRITE);
     return close_written(file, shown, written, problem);
 }

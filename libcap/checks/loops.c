@@ -30,7 +30,7 @@ static THREAD_LOCAL struct iteration {
     long long index;
 } current;
 
-// Mapping a room takes as long as a thousand short iterations, so rooms are used again.
+// Mapping a room takes far longer than a short iteration, so rooms are used again.
 static struct {
     pthread_mutex_t lock;
     struct copy rooms[SPARE_ROOMS];

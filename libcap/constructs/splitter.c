@@ -160,13 +160,14 @@ static void split_new_part(struct splitter *splitter, struct run *run)
 enum run_state splitter_split(struct splitter *splitter, struct run *run)
 {
     enum run_state state = splitter_state(splitter, run);
-    for (bool may_go_on = state == RUN_CAN_SPLIT; may_go_on;) {
+    while (state == RUN_CAN_SPLIT) {
         if (UNLIKELY(splitter->backlog))
             send_again(splitter, run);
         else
             split_new_part(splitter, run);
         state = splitter_state(splitter, run);
-        may_go_on = state == RUN_CAN_SPLIT && run_may_split_again(run);
+        if (state == RUN_CAN_SPLIT && !run_may_split_again(run))
+            break;
     }
     return state;
 }

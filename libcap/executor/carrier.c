@@ -11,7 +11,7 @@ enum {
     SLOW_YIELD_NS = 500000, // A yield this slow gave the CPU to a busy stranger,
     CROWDED_NS = 30000000,  // and for this long the carrier sleeps instead, since a sleeper gets the CPU back sooner.
     LETTER_NS = 20000,      // a member of a team waits this long for its neighbours before its thread goes idle
-    TURNS_NS = 3000000,     // or this long, if processes take turns on the CPUs, which is a round of some dozens
+    TURNS_NS = 3000000,     // or this long, if processes take turns on the CPUs: time for dozens to have theirs
     LOOKS_PER_CLOCK = 8,    // Reading the clock costs several looks.
     YIELDS_PER_SLEEP = 8,   // A few yields may meet a passing stranger; this many in a row mean a shared CPU.
 };

@@ -33,7 +33,7 @@ static inline bool station_can_split(const struct station *station)
     return station->first_ready;
 }
 
-// Lets the construct whose turn it is make one part.
+// Lets the construct whose turn it is make parts.
 void station_split(struct station *station);
 
 // What request_tick asks for.

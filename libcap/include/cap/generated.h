@@ -26,9 +26,10 @@
 #define cap_rt_is_array(value) (cap_rt_is_address(value) && !cap_rt_is(value, cap_rt_value_type(value)))
 #define cap_rt_is_pointer(value) (cap_rt_is_address(value) && !cap_rt_is_array(value))
 #define cap_rt_peel(value) (*__builtin_choose_expr(cap_rt_is_array(value), value, (char *)0))
-#define cap_rt_check_plain(value, what)                                      \
-    _Static_assert(                                                          \
-        !cap_rt_is_pointer(value) && !cap_rt_is_pointer(cap_rt_peel(value)), \
+#define cap_rt_holds_pointers(value) (cap_rt_is_pointer(value) || cap_rt_is_pointer(cap_rt_peel(value)))
+#define cap_rt_check_plain(value, what) \
+    _Static_assert(                     \
+        !cap_rt_holds_pointers(value),  \
         what " is a pointer, which would mean nothing in another process: send what it points to, in an open array")
 #define cap_rt_fits(T, value) ((cap_rt_value_type(value))(T)(value) == (value) && ((T)(value) > 0) == ((value) > 0))
 /* A value's type if that is an integer's, and otherwise int, so that arithmetic on it compiles either way. */
@@ -197,15 +198,15 @@ enum { cap_rt_is_setting = 1, cap_rt_is_token, cap_rt_is_min, cap_rt_is_max };
     (*__builtin_choose_expr(cap_rt_is_address((__VA_ARGS__)) && !cap_rt_is((__VA_ARGS__), void *), (__VA_ARGS__), \
                             (char *)0))
 
-#define cap_rt_watch_global(name)                                                                              \
-    static cap_rt_global cap_global_##name = {#name,                                                           \
-                                              __FILE__,                                                        \
-                                              __LINE__,                                                        \
-                                              (const void *)&name,                                             \
-                                              sizeof name,                                                     \
-                                              cap_rt_is_pointer(name) || cap_rt_is_pointer(cap_rt_peel(name)), \
-                                              sizeof cap_readings_##name / sizeof(cap_rt_reading) - 1,         \
-                                              cap_readings_##name};                                            \
+#define cap_rt_watch_global(name)                                                                      \
+    static cap_rt_global cap_global_##name = {#name,                                                   \
+                                              __FILE__,                                                \
+                                              __LINE__,                                                \
+                                              (const void *)&name,                                     \
+                                              sizeof name,                                             \
+                                              cap_rt_holds_pointers(name),                             \
+                                              sizeof cap_readings_##name / sizeof(cap_rt_reading) - 1, \
+                                              cap_readings_##name};                                    \
     cap_rt_register(a_global, cap_global_##name)
 
 /* Parameters. Their padding is zeroed because it may travel. */
@@ -218,8 +219,7 @@ enum { cap_rt_is_setting = 1, cap_rt_is_token, cap_rt_is_min, cap_rt_is_max };
         !cap_rt_is_address(*(T *)0), what \
         " is a pointer or an array, but parameters are plain data, copied to other processes: send it in the token")
 #define cap_rt_parameter_is(Parameters, member, T) cap_rt_is(((Parameters *)0)->member, T)
-#define cap_rt_store(member, value) \
-    (__builtin_memcpy(&member, &value, sizeof value), cap_rt_clear_padding(&member, member))
+#define cap_rt_store(member, value) __builtin_memcpy(&member, &value, sizeof value)
 #define cap_rt_zeroed(T, name) \
     T name;                    \
     __builtin_memset(&name, 0, sizeof name)
@@ -313,6 +313,7 @@ cap_rt_inline void cap_rt_set_range(cap_rt_range *cap_range, long long cap_from,
     {                                                                                   \
         T cap_value = name;                                                             \
         cap_rt_store(cap_values.member, cap_value);                                     \
+        cap_rt_clear_padding(&cap_values.member, cap_values.member);                    \
     }                                                                                   \
     (void)0
 #define cap_rt_take_total(member, T, name)                                                             \
