@@ -161,22 +161,34 @@ static void *allocate_large(size_t size, bool zeroed)
     return block;
 }
 
+// malloc would keep a huge block's pages in the arena of the OS thread that made it, and a CAP thread moves between
+// those. Memory would then grow with the carriers, beyond what the windows allow.
+static void release_large(struct spare large)
+{
+    size_t page = (size_t)getpagesize(), skipped = -(uintptr_t)large.block % page;
+    if (large.size >= SMALLEST_WITH_HUGE_PAGES)
+        madvise((char *)large.block + skipped, (large.size - skipped) / page * page, MADV_DONTNEED);
+    free(((void **)large.block)[-1]);
+}
+
 static void free_large(void *block, size_t size)
 {
-    void *unwanted[SPARE_COUNT];
-    size_t count = 0;
-    if (may_be_spare(size)) {
-        lock_depot();
-        while (depot.spare_count == SPARE_COUNT || depot.spare_bytes + size > SPARE_BYTES)
-            unwanted[count++] = remove_spare(0);
-        depot.spares[depot.spare_count++] = (struct spare){block, size};
-        depot.spare_bytes += size;
-        unlock_depot();
-    } else {
-        unwanted[count++] = block;
+    if (!may_be_spare(size)) {
+        release_large((struct spare){block, size});
+        return;
     }
-    while (count > 0)
-        free(((void **)unwanted[--count])[-1]);
+    struct spare unwanted[SPARE_COUNT];
+    size_t count = 0;
+    lock_depot();
+    while (depot.spare_count == SPARE_COUNT || depot.spare_bytes + size > SPARE_BYTES) {
+        unwanted[count++] = depot.spares[0];
+        remove_spare(0);
+    }
+    depot.spares[depot.spare_count++] = (struct spare){block, size};
+    depot.spare_bytes += size;
+    unlock_depot();
+    while (count)
+        release_large(unwanted[--count]);
 }
 
 void *block_allocate_slowly(size_t size)
