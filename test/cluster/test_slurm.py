@@ -89,6 +89,13 @@ def test_the_other_tasks_end_after_the_first_has_died(job, mpi, steps):
     assert "the user process has been silent for 2 s" in errors
 
 
+@either_mpi
+def test_a_run_that_outlives_a_killed_task_shows_its_result(job, mpi):
+    output, _ = job("srun", "-N3", f"--mpi={mpi}", SUBJECT, "--cap-timeout", 2, "--cap-threads", 3, "all-to-all",
+                    "try-signal:2:9", "pass:1:1", status=None)
+    assert output.endswith("failed: process C on node4 has been silent for 2 s (--cap-timeout)\npass 1001\n")
+
+
 def test_without_pmi_one_line_says_what_to_pass(job):
     output, errors = job("srun", "-N3", SUBJECT, "main-unfinished", status=1)
     assert output == "" and errors.count("subject: ") == 1 and "--mpi=pmix" in errors

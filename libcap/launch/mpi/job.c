@@ -15,6 +15,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+enum { LAST_WORDS_NS = 200000000 }; // ten times what srun needed on a busy host
+
 // What each rank tells all the others.
 struct introduction {
     uint64_t machine;
@@ -194,6 +196,13 @@ void job_start(int argc, char **argv)
         job.size = all_ranks == 1;
         atexit(stop_at_exit);
     }
+}
+
+// Once a task has been killed, srun ends with the last of the others, and drops the output that is still on its way.
+void job_let_last_words_out(void)
+{
+    if (job.outlives_ranks)
+        nanosleep(&(struct timespec){.tv_nsec = LAST_WORDS_NS}, NULL);
 }
 
 void job_abort(int status)

@@ -17,6 +17,9 @@ extern struct job job;
 // Fills `job`. MPI itself is started only for more than one rank. Exits with a message if it cannot be.
 void job_start(int argc, char **argv);
 
+// Before this rank ends a job in which one has died. Safe in a signal handler.
+void job_let_last_words_out(void);
+
 // Leaves the job in good order, or ends all of it with the status.
 void job_stop(void);
 void job_abort(int status);

@@ -63,10 +63,12 @@ static void leave_job(int status, void *unused)
     fflush(stdout);
     if (!supervisor)
         dismiss_unused_ranks();
-    if (all_have_ended())
+    if (all_have_ended()) {
         job_stop();
-    else
+    } else {
+        job_let_last_words_out();
         job_abort(status ? status : STATUS_FAILED);
+    }
 }
 
 static void leave_job_quickly(void)

@@ -13,10 +13,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum {
-    TICK_MS = 125,
-    LAST_WORDS_NS = 200000000, // for the control loop to send them
-};
+enum { TICK_MS = 125 };
 
 struct capture {
     struct stream *stream;
@@ -98,7 +95,7 @@ static void report_crash(const char *text, size_t size)
         crash.size = size;
         crash.text = text;
         uv_async_send(&crash.arrival);
-        nanosleep(&(struct timespec){.tv_nsec = LAST_WORDS_NS}, NULL);
+        job_let_last_words_out(); // the control loop's too
     }
 }
 
@@ -117,6 +114,7 @@ static void on_tick(uv_timer_t *timer)
     restore(STDERR_FILENO);
     dprintf(STDERR_FILENO, "%s: %sthe user process has been silent for %g s (--cap-timeout)\n",
             program_invocation_short_name, die_place, options.timeout);
+    job_let_last_words_out();
     _exit(STATUS_FAILED);
 }
 
