@@ -41,7 +41,7 @@ static struct {
     struct source *sources;
     int descriptors[2];
     frame_handler *tell;
-    bool started;
+    bool credits_promptly, started;
     atomic_bool finishing;
 } output = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER, .end = &output.first};
 
@@ -174,9 +174,9 @@ static void write_chunk(const struct chunk *chunk)
     buffer_append(lines, chunk->bytes, chunk->size);
     release(source, stream, whole ? before + whole : lines->size > MAX_LINE ? lines->size : 0);
 
-    atomic_fetch_sub(&source->queued, chunk->size);
+    bool was_last = atomic_fetch_sub(&source->queued, chunk->size) == chunk->size;
     source->uncredited += (int32_t)chunk->size;
-    if (source->uncredited >= CREDIT_SIZE) {
+    if (source->uncredited >= CREDIT_SIZE || (was_last && output.credits_promptly)) {
         control_post(output.tell, &(struct frame){FRAME_CREDIT, chunk->process, &source->uncredited, sizeof(int32_t)});
         source->uncredited = 0;
     }
@@ -202,10 +202,11 @@ static void *write_chunks(void *unused)
     return unused;
 }
 
-void output_start(int process_count, frame_handler *tell)
+void output_start(int process_count, frame_handler *tell, bool credits_promptly)
 {
     output.sources = allocate_zeroed((size_t)process_count, sizeof *output.sources);
     output.tell = tell;
+    output.credits_promptly = credits_promptly;
     // Copies, because a careful program closes its standard output before it returns.
     output.descriptors[0] = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
     output.descriptors[1] = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3);

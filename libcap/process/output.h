@@ -5,8 +5,9 @@
 
 #include "process/frame.h"
 
-// `tell` gets a FRAME_CREDIT as output is written.
-void output_start(int process_count, frame_handler *tell);
+// `tell` gets a FRAME_CREDIT as output is written: in large amounts, or promptly, whenever a process has no more
+// waiting.
+void output_start(int process_count, frame_handler *tell, bool credits_promptly);
 
 // Takes a FRAME_STDOUT or FRAME_STDERR, or a FRAME_ENDED, which releases a last line that has no newline.
 void output_add(const struct frame *frame);

@@ -85,6 +85,13 @@ static void vanish(long status)
     _exit((int)status);
 }
 
+static void give_up(long signal)
+{
+    fprintf(stderr, "giving up\n");
+    raise((int)signal);
+    _exit(1);
+}
+
 static void signal_self(long number)
 {
     kill(getpid(), (int)number);
@@ -182,6 +189,7 @@ static const struct {
     {"compute", compute},
     {"exit", exit_with},
     {"vanish", vanish},
+    {"give-up", give_up},
     {"signal", signal_self},
     {"touch", touch},
     {"insist", insist},

@@ -145,6 +145,24 @@ def test_mpich_is_chosen_by_its_launcher(tmp_path, option):
     assert outcome(tmp_path, "mpiexec.hydra", *option, "-n", 3, EXCHANGE)[0] == "3 processes agree\n"
 
 
+@plain_build_only
+@pytest.mark.parametrize("launcher", [
+    pytest.param("mpirun", marks=needs_mpi),
+    pytest.param("mpiexec.hydra", marks=[needs_plugin("mpich"), needs_program("mpiexec.hydra")]),
+])
+@pytest.mark.parametrize("steps, last_words", [
+    (["give-up:1:0"], "giving up\n"),
+    (["give-up:1:9"], "giving up\n"),
+    (["lines:1:8000", "give-up:1:0"], "giving up\n"),
+    (["insist:1:0"], "number == 42"),
+])
+def test_a_rank_that_ends_abruptly_keeps_its_last_words(tmp_path, launcher, steps, last_words):
+    # Into a file, because these launchers are set to end a failed job without waiting for its output.
+    outcome(tmp_path, launcher, "-n", 2, "sh", "-c", 'exec "$@" 2>>errors', "sh", SUBJECT, "--cap-threads", 2, *steps,
+            status=None, env=ENVIRONMENT)
+    assert last_words in (tmp_path / "errors").read_text()
+
+
 @pytest.mark.parametrize("launcher", [
     {"OMPI_COMM_WORLD_SIZE": "2"},
     {"PMI_SIZE": "2"},

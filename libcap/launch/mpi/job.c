@@ -2,6 +2,7 @@
 
 #include "base/os_thread.h"
 #include "launch/mpi/plugin_loader.h"
+#include "launch/mpi/ranks.h"
 #include "map/machine.h"
 #include "map/options.h"
 #include "process/exit_gate.h"
@@ -173,6 +174,7 @@ void job_start(int argc, char **argv)
     mpi.process = getpid();
     sem_init(&mpi.asked, 0, 0);
     sem_init(&mpi.done, 0, 0);
+    rank_output_prepare();
     start_guard_begin(launcher);
     if (!start_runtime_thread("cap mpi", start_and_stop, NULL))
         die(STATUS_FAILED, "cannot start a thread");
@@ -190,6 +192,8 @@ void job_start(int argc, char **argv)
         die(STATUS_FAILED, "this MPI does not offer MPI_THREAD_SERIALIZED");
     int all_ranks = job.size;
     find_run(argc, argv);
+    if (job.rank == 0)
+        rank_output_forgo();
     mpi.sends_heartbeats = job.rank == 0 && job.size > 1;
     // A rank that is a run by itself is as free as one with no launcher. To stop MPI waits for the other runs.
     if (job.size == 1) {

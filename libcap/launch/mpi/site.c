@@ -9,6 +9,7 @@
 
 static frame_handler *supervisor;
 static atomic_int ended;
+static bool *is_dismissed;
 static pid_t own_process;
 
 static void hear(const struct frame *frame)
@@ -33,9 +34,13 @@ static void start(int rank)
     hear(&(struct frame){.type = FRAME_STARTED, .process = rank});
 }
 
+// A dismissed rank reads no more, and MPI may complain of a message that is never received.
 static void tell(const struct frame *frame)
 {
-    if (frame->type == FRAME_KILL)
+    if (is_dismissed[frame->process])
+        return;
+    is_dismissed[frame->process] = frame->type == FRAME_KILL || frame->type == FRAME_DISMISS;
+    if (is_dismissed[frame->process])
         rank_frames_send(frame->process, &(struct frame){.type = FRAME_DISMISS, .process = frame->process});
     else
         rank_frames_send(frame->process, frame);
@@ -80,6 +85,7 @@ const struct site *ranks_as_site(void)
 {
     static const struct site site = {.open = open_ranks, .start = start, .tell = tell, .is_gone = all_have_ended};
     own_process = getpid();
+    is_dismissed = allocate_zeroed((size_t)job.size, sizeof *is_dismissed);
     on_exit(leave_job, NULL);
     at_quick_exit(leave_job_quickly);
     return &site;

@@ -123,7 +123,7 @@ static void open_once(void)
     sem_init(&launch_over, 0, 0);
     sem_init(&finish_over, 0, 0);
     control_open();
-    output_start(layout.process_count, worker_tell);
+    output_start(layout.process_count, worker_tell, run.over_mpi);
     if (!start_runtime_thread("cap control", supervise, NULL))
         die(STATUS_FAILED, "cannot start a thread");
     atomic_store(&is_open, true);
