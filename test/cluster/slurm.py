@@ -66,6 +66,8 @@ class Slurm:
             TmpFS={folder}/%n/tmp
             ProctrackType=proctrack/linuxproc
             SelectType=select/cons_tres
+            # Otherwise a job takes all of a node's memory, and no second one fits.
+            SelectTypeParameters=CR_CPU
             SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
             SlurmdParameters=config_overrides
             LaunchParameters=use_interactive_step

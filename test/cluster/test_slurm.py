@@ -17,6 +17,8 @@ pytestmark = plain_build_only
 # The test network has an interface that leads nowhere.
 ENVIRONMENT = {"OMPI_MCA_btl_tcp_if_include": "192.0.2.0/24", "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,tcp",
                "PMIX_MCA_gds": "hash", "UCX_NET_DEVICES": "wire", "UCX_LOG_LEVEL": "fatal"}
+# With Slurm's default, any Open MPI program now and then crashes in MPI_Init on a busy host.
+ENVIRONMENT["SLURM_PMIX_FENCE"] = "tree"
 
 either_mpi = pytest.mark.parametrize("mpi", [pytest.param("pmix", marks=needs_plugin("openmpi")),
                                              pytest.param("pmi2", marks=needs_plugin("mpich"))])
@@ -159,8 +161,8 @@ def test_jobs_that_meet_their_time_limit_are_resumed(slurm, sbatch, tmp_path):
                 [RESUME, "--cap-hosts", "slurm", "--cap-checkpoint", "hosts"]]
     (tmp_path / "hold").touch()
     jobs = [sbatch(*command) for command in commands]
-    for number, log in jobs:
-        eventually(lambda: "part 52\n" in log())
+    eventually(lambda: all("part 52\n" in log() for _, log in jobs))
+    for number, _ in jobs:
         slurm.ask("scontrol", "update", f"JobId={number}", "EndTime=now+1")
     eventually(lambda: all("TIME LIMIT" in log() for _, log in jobs), patience=70)
     slurm.await_idle()
