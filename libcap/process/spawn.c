@@ -125,6 +125,19 @@ pid_t spawn_child(const struct spawn *spawn)
     return child;
 }
 
+pid_t fork_standby(int *end)
+{
+    int ends[2];
+    pid_t child;
+    if (pipe2(ends, O_CLOEXEC) != 0 || (child = fork()) < 0)
+        die(STATUS_FAILED, "cannot start a process: %s", strerror(errno));
+    if (child == 0)
+        setsid();
+    close(ends[child == 0]);
+    *end = ends[child != 0];
+    return child;
+}
+
 bool child_is_running(pid_t child)
 {
     siginfo_t ended = {0};

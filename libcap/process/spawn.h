@@ -19,6 +19,10 @@ struct spawn {
 // Returns -1 with errno set if it cannot be started.
 pid_t spawn_child(const struct spawn *spawn);
 
+// Forks a child that waits on a pipe for this process, outside the group that launchers signal. `end` is the pipe's
+// reading end in the child, and its writing end here. Exits with a message if it cannot.
+pid_t fork_standby(int *end);
+
 bool child_is_running(pid_t child);
 void kill_child(pid_t child);
 

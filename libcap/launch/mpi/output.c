@@ -5,6 +5,7 @@
 #include "launch/mpi/ranks.h"
 #include "map/layout.h"
 #include "process/control.h"
+#include "process/spawn.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -66,32 +67,28 @@ static void quote_unshown(void)
             program_invocation_short_name, unshown->place, (int)size, tail, tail[size - 1] == '\n' ? "" : "\n");
 }
 
-// It is no child of the rank, whose code may wait for all of its own, and not in the group that the launcher signals.
-static _Noreturn void start_watcher(int rank_lives)
+// It is no child of the rank, whose code may wait for all of its own.
+static _Noreturn void start_watcher(void)
 {
-    setsid();
     pid_t watcher = fork();
-    if (watcher == 0 && read(rank_lives, &(char){0}, 1) == 0 && !unshown->is_delivered)
+    if (watcher == 0 && read(lifeline, &(char){0}, 1) == 0 && !unshown->is_delivered)
         quote_unshown();
     _exit(0);
 }
 
 void rank_output_prepare(void)
 {
-    int ends[2];
     unshown = mmap(NULL, sizeof *unshown, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (unshown == MAP_FAILED)
+        die_out_of_memory(sizeof *unshown);
     for (struct capture *capture = captures; capture < captures + STREAMS; capture++) {
         if (pipe2(capture->pipe, O_CLOEXEC) != 0 || fcntl(capture->pipe[0], F_SETFL, O_NONBLOCK) != 0)
             die(STATUS_FAILED, "cannot redirect the output: %s", strerror(errno));
     }
-    pid_t child;
-    if (unshown == MAP_FAILED || pipe2(ends, O_CLOEXEC) != 0 || (child = fork()) < 0)
-        die(STATUS_FAILED, "cannot start a process: %s", strerror(errno));
-    close(ends[child == 0]);
+    pid_t child = fork_standby(&lifeline);
     if (child == 0)
-        start_watcher(ends[0]);
+        start_watcher();
     waitpid(child, NULL, 0);
-    lifeline = ends[1];
 }
 
 void rank_output_forgo(void)

@@ -2,11 +2,11 @@
 
 #include "base/support.h"
 #include "map/options.h"
+#include "process/spawn.h"
 #include "transport/library.h"
 #include "transport/mpi_places.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -73,7 +73,6 @@ const struct mpi_plugin *plugin_load(struct launcher launcher)
 
 static _Noreturn void stand_by(int pipe, pid_t parent, const char *line)
 {
-    setsid(); // the launcher signals the rank's whole group
     bool is_late = poll(&(struct pollfd){.fd = pipe, .events = POLLIN}, 1, (int)(1000 * options.timeout)) == 0;
     if (!is_late && read(pipe, &(char){0}, 1) == 1)
         _exit(0);
@@ -88,14 +87,10 @@ void start_guard_begin(struct launcher launcher)
     char *line = format_text("%s: MPI did not start under %s. Each rank must run this program, and only once, within "
                              "%g s (--cap-timeout); for a run of its own, pass --cap-launcher none\n",
                              program_invocation_short_name, launcher.name, options.timeout);
-    int ends[2];
     pid_t parent = getpid();
-    if (pipe2(ends, O_CLOEXEC) != 0 || (guard.child = fork()) < 0)
-        die(STATUS_FAILED, "cannot start a process: %s", strerror(errno));
-    close(ends[guard.child == 0]);
+    guard.child = fork_standby(&guard.pipe);
     if (guard.child == 0)
-        stand_by(ends[0], parent, line);
-    guard.pipe = ends[1];
+        stand_by(guard.pipe, parent, line);
     free(line);
 }
 
