@@ -163,6 +163,17 @@ def test_a_rank_that_ends_abruptly_keeps_its_last_words(tmp_path, launcher, step
     assert last_words in (tmp_path / "errors").read_text()
 
 
+@needs_mpi
+@plain_build_only
+def test_a_zero_byte_does_not_cut_a_ranks_last_words_short(tmp_path):
+    # A stopped rank reads nothing, so these bytes are still in its pipes when it dies.
+    command = r"""kill -STOP $PPID; while grep -L '^State:.T' /proc/$PPID/task/*/status | grep -q .; do sleep 0.01; done
+                  printf 'a\0b'; echo giving up >&2; kill -KILL $PPID"""
+    mpirun(tmp_path, 2, "sh", "-c", 'exec "$@" 2>>errors', "sh", SUBJECT, "--cap-threads", 2, "command:1", status=None,
+           SUBJECT_COMMAND=command)
+    assert "abgiving up\n" in (tmp_path / "errors").read_text()
+
+
 @pytest.mark.parametrize("launcher", [
     {"OMPI_COMM_WORLD_SIZE": "2"},
     {"PMI_SIZE": "2"},

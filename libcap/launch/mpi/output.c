@@ -48,16 +48,23 @@ static size_t waiting_in(const struct capture *capture)
 
 // The watcher
 
+static void append_without_zeros(struct buffer *text, const char *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        if (bytes[i])
+            buffer_append(text, &bytes[i], 1);
+}
+
 static void quote_unshown(void)
 {
     struct buffer text = {0};
-    for (uint64_t at = unshown->start; at < unshown->start + RING_SIZE; at++)
-        if (unshown->ring[at % RING_SIZE])
-            buffer_append(&text, &unshown->ring[at % RING_SIZE], 1);
+    size_t start = unshown->start % RING_SIZE;
+    append_without_zeros(&text, unshown->ring + start, RING_SIZE - start);
+    append_without_zeros(&text, unshown->ring, start);
     for (struct capture *capture = captures; capture < captures + STREAMS; capture++) {
         ssize_t got = read(capture->pipe[0], unshown->ring, RING_SIZE);
         if (got > 0)
-            buffer_append(&text, unshown->ring, (size_t)got);
+            append_without_zeros(&text, unshown->ring, (size_t)got);
     }
     if (text.size == 0)
         return;
