@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <sys/resource.h>
 #include <sys/sysinfo.h>
+#include <time.h>
 
 enum {
     USUAL_STACK = 8 << 20,     // Linux's default limit, which programs are written to
@@ -17,7 +18,12 @@ enum {
     ARENAS_SHARE = 8,
 };
 
+enum { START_PATIENCE_S = 2 };
+
 static _Atomic size_t chosen_stack_size;
+
+// Held while a thread starts. The thread that ends the process takes it for good, and may itself still start others.
+static pthread_mutex_t starting = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
 static size_t limit_on(int resource)
 {
@@ -51,6 +57,27 @@ static void limit_arenas(void)
         mallopt(M_ARENA_MAX, (int)MIN(1 + limit / ARENAS_SHARE / ARENA_SIZE, 8 * (size_t)get_nprocs()));
 }
 
+// The thread that held the lock is not in the child.
+static void reset_after_fork(void)
+{
+    starting = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+}
+
+// The wait is bounded, because a start may need a lock that a crashed thread holds.
+__attribute__((destructor(101))) void os_threads_stop_starting(void)
+{
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += START_PATIENCE_S;
+    pthread_mutex_timedlock(&starting, &deadline);
+}
+
+static void prepare(void)
+{
+    limit_arenas();
+    pthread_atfork(NULL, NULL, reset_after_fork);
+}
+
 sigset_t asynchronous_signals(void)
 {
     // SIGPIPE comes from a thread's own printing, and SIGPROF from its own running.
@@ -79,16 +106,18 @@ static bool create(pthread_t *thread, size_t stack_size, void *(*body)(void *), 
 bool start_runtime_thread(const char *name, void *(*body)(void *), void *argument)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, limit_arenas);
+    pthread_once(&once, prepare);
 
     pthread_t thread;
     sigset_t blocked = asynchronous_signals(), before;
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    pthread_mutex_lock(&starting);
     // A limit may be more than the system can map, and thread-local variables more than the limit.
     size_t size = os_thread_stack_size();
     bool started = create(&thread, size, body, argument) ||
                    (size > LARGEST_STACK && create(&thread, LARGEST_STACK, body, argument)) ||
                    create(&thread, 0, body, argument);
+    pthread_mutex_unlock(&starting);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (started) {
         pthread_setname_np(thread, name);

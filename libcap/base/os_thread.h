@@ -18,5 +18,9 @@ bool start_runtime_thread(const char *name, void *(*body)(void *), void *argumen
 // The same, but it ends the program with a message instead.
 void require_runtime_thread(const char *name, void *(*body)(void *), void *argument);
 
+// For the thread that is about to end the process; exit() calls it after the program's handlers. It waits for a start
+// that is under way, and holds back later ones: gdb 13 aborts or hangs if a process ends while it starts a thread.
+void os_threads_stop_starting(void);
+
 // All signals but those that a thread brings on itself.
 sigset_t asynchronous_signals(void);

@@ -1,5 +1,6 @@
 #include "launch/crash.h"
 
+#include "base/os_thread.h"
 #include "base/support.h"
 #include "launch/launch.h"
 #include "process/spawn.h"
@@ -69,6 +70,8 @@ static void on_fatal_signal(int number, siginfo_t *cause, void *context)
         // Threads often crash together, and the second must not end the process before the first has spoken.
         for (int i = 0; i < 100 && !atomic_load(&reported); i++)
             nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
+        if (earlier_actions[number].sa_handler == SIG_DFL)
+            os_threads_stop_starting();
     }
     // A fault happens again on return, so that a core dump or a sanitizer shows its true place.
     sigaction(number, &earlier_actions[number], NULL);

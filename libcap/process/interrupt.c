@@ -35,6 +35,7 @@ static void end_by(int number)
     sigset_t set;
     sigemptyset(&set);
     sigaddset(&set, number);
+    os_threads_stop_starting();
     signal(number, SIG_DFL);
     pthread_sigmask(SIG_UNBLOCK, &set, NULL);
     raise(number);

@@ -1,5 +1,6 @@
 executable('exchange', 'exchange.c', include_directories: test_include, dependencies: runtime_internals)
 executable('comeback', 'comeback.c', dependencies: runtime_internals)
+executable('hasty_exit', 'hasty_exit.c', dependencies: runtime_internals, link_args: '-Wl,--wrap=pthread_create')
 executable('resume', capc_translate.process('resume.pc'), dependencies: caprt)
 executable('subject', capc_translate.process('subject.pc'), 'deeds.c', dependencies: caprt)
 

@@ -3,11 +3,14 @@
 import os
 import pty
 import re
+import signal
+import socket
+import subprocess
 
 import pytest
-from subject import (COMEBACK, LOGIN, SUBJECT, all_to_all, outcome, places, processes, remote_shell, write_hosts,
-                     write_map)
-from support import needs_program, plain_build_only, run
+from subject import (COMEBACK, LOGIN, SUBJECT, all_to_all, check_lines, outcome, places, processes, remote_shell,
+                     write_hosts, write_map)
+from support import BUILD, needs_program, plain_build_only, run
 
 SOME_ARE_DOWN = f'case $1 in down) echo "No route to host" >&2; exit 255;; mute) exec sleep 60;; esac; {LOGIN}'
 
@@ -61,6 +64,13 @@ def test_a_host_that_cannot_be_asked_ends_the_run(tmp_path, host, cause):
 
 
 @plain_build_only
+@pytest.mark.parametrize("arguments, status", [([], 0), (["crash"], -signal.SIGABRT)], ids=["exit", "crash"])
+def test_no_thread_is_half_started_at_the_end_which_gdb_cannot_follow(tmp_path, arguments, status):
+    done = run(BUILD / "test" / "cluster" / "hasty_exit", *arguments, status=status, cwd=tmp_path, timeout=30)
+    assert done.stdout == "the child has ended\nthe thread has started\n"
+
+
+@plain_build_only
 @needs_program("gdb")
 class TestDebugging:
     @pytest.mark.parametrize("entry", ['"localhost"', '"one"'])
@@ -75,6 +85,21 @@ class TestDebugging:
         output, errors = outcome(tmp_path, SUBJECT, *processes(2), "--cap-debug", process, "all-to-all", "exit:0:3",
                                  status=3)
         assert output == all_to_all(2) + "leaving\n" and "[Inferior 1" in errors
+
+    @pytest.mark.parametrize("errors_go_to", ["file", "socket"])
+    def test_gdb_and_the_user_process_share_standard_error(self, tmp_path, errors_go_to):
+        if errors_go_to == "file":
+            writer, reader = open(tmp_path / "errors", "w"), open(tmp_path / "errors")
+        else:
+            writer, reader = (open(end.detach(), mode) for end, mode in zip(socket.socketpair(), "wr"))
+        with reader:
+            with writer:
+                done = subprocess.run([SUBJECT, "--cap-threads", "1", "--cap-debug", "A", "lines:0:50"], cwd=tmp_path,
+                                      stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=writer, text=True,
+                                      timeout=30, check=True)
+            errors = reader.read()
+        check_lines(done.stdout, errors, [0], 50)
+        assert "[Thread debugging using" in errors and "exited normally]" in errors
 
     def test_on_a_terminal_gdb_takes_commands_for_longer_than_the_time_out(self, tmp_path):
         keyboard, terminal = pty.openpty()

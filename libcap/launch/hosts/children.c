@@ -67,18 +67,28 @@ static pid_t spawn_worker(struct order order, int control, int output, int error
 {
     char *variable = format_text(WORKER_VARIABLE "=%d %d %d", order.process, control, order.memory);
     char *arguments[] = {order.executable ? (char *)order.executable : origin.executable, NULL};
-    char **debugger = order.debugging ? debugger_command(arguments, order.debugging == DEBUGGER_ON_TERMINAL) : NULL;
+    int inherited[3] = {control, order.memory};
     struct spawn spawn = {.file = order.executable ? order.executable : origin_own_image(),
-                          .arguments = debugger ? debugger : arguments,
+                          .arguments = arguments,
                           .variable = variable,
                           .standard = {-1, output, errors},
-                          .inherited = (int[]){control, order.memory},
+                          .inherited = inherited,
                           .inherited_count = 1 + (order.memory >= 0),
                           .is_worker = true};
-    if (debugger)
+    char **debugger = NULL;
+    if (order.debugging == DEBUGGER_ON_TERMINAL) {
+        debugger = debugger_command(arguments, STDOUT_FILENO);
+        for (int i = 0; i < 3; i++)
+            spawn.standard[i] = i;
+    } else if (order.debugging) {
+        debugger = debugger_command(arguments, output);
+        spawn.standard[STDOUT_FILENO] = errors;
+        inherited[spawn.inherited_count++] = output;
+    }
+    if (debugger) {
         spawn.file = debugger[0];
-    for (int i = 0; i < 3 && order.debugging == DEBUGGER_ON_TERMINAL; i++)
-        spawn.standard[i] = i;
+        spawn.arguments = debugger;
+    }
     pid_t pid = spawn_child(&spawn);
     int error = errno;
     free(variable);
