@@ -4,6 +4,8 @@ import sys
 
 from _pytest._io import TerminalWriter
 
+CAUSE_LENGTH = 600
+
 reported = 0
 deselected = 0
 
@@ -19,7 +21,9 @@ def report_case(name, report):
     reported += 1
     line = f"ok {reported} {name.replace('#', '')}"
     if report.failed:
-        line = "not " + line
+        # scripts/count-tests repeats the comment, so that the end of a long log says what went wrong.
+        cause = report.longrepr.reprcrash.message if hasattr(report.longrepr, "reprcrash") else report.longreprtext
+        line = f"not {line}\n# {' '.join(cause.split())[:CAUSE_LENGTH]}"
         print(name, report.longreprtext, *(text for _, text in report.sections), sep="\n", file=sys.stderr)
     elif report.skipped:
         line += " # SKIP " + report.longrepr[2].removeprefix("Skipped: ")

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 
 import pytest
 from support import ROOT, plain_build_only, run
@@ -75,6 +76,14 @@ def test_counts_cases(programs, last_lines, tmp_path):
         json.dumps({"name": "cap:suite / x", "result": result, "stdout": text}) + "\n" for result, text in programs))
     printed = run(ROOT / "scripts" / "count-tests", tmp_path, status=0 if " 0 failed" in last_lines[-1] else 1).stdout
     assert printed.splitlines()[-len(last_lines):] == last_lines
+
+
+def test_a_failed_case_is_listed_with_its_cause(tmp_path):
+    (tmp_path / "test_x.py").write_text("def test_a():\n    assert False, 'status 6\\nok 7'\ndef test_b(): pass\n")
+    tap = run(sys.executable, "-m", "pytest", "-p", "tap", "-p", "no:terminal", status=1, cwd=tmp_path,
+              env={"PYTHONPATH": str(ROOT / "test")}).stdout
+    test_counts_cases([("FAIL", tap)], ["FAILED x: test_a: AssertionError: status 6 ok 7 assert False",
+                                        "1 passed, 1 failed"], tmp_path)
 
 
 def floors_verdict(folder, files):
