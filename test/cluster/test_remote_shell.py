@@ -6,7 +6,8 @@ import signal
 import sys
 
 import pytest
-from subject import LOGIN, SUBJECT, all_to_all, check_lines, outcome, places, remote_shell, started, write_map
+from subject import (LOGIN, SUBJECT, all_to_all, check_lines, eventually, outcome, places, remote_shell, started,
+                     write_map)
 from support import plain_build_only
 
 
@@ -93,3 +94,15 @@ def test_a_keeper_that_dies_takes_its_workers_along(tmp_path):
         os.kill(subject.places(1)[1].parent, signal.SIGKILL)
         subject.finish(0)
     assert "failed: process B on one was cut off" in subject.output and "pass 2000" in subject.output
+
+
+@plain_build_only
+def test_a_host_that_gave_up_on_a_suspended_run_says_so(tmp_path):
+    with started(tmp_path, SUBJECT, *write_map(tmp_path, '"one"'), "--cap-timeout", 2, "where:1", "try-hang:1",
+                 env=remote_shell(tmp_path)) as subject:
+        subject.read_until("hanging")
+        os.kill(subject.process.pid, signal.SIGSTOP)
+        eventually(lambda: not os.path.exists(f"/proc/{places(subject.output)[1].pid}"))
+        os.kill(subject.process.pid, signal.SIGCONT)
+        subject.finish(0)
+    assert "failed: process B on one was ended by its host: the user process was silent for 2 s" in subject.output

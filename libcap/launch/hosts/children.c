@@ -156,6 +156,13 @@ bool children_are_gone(void)
     return family.running == 0;
 }
 
+void children_fail(const char *cause)
+{
+    for (int process = 0; process < MAX_PROCESSES; process++)
+        if (family.children[process])
+            frame_hand_text(family.hear, FRAME_FAILED, process, format_text("%s", cause));
+}
+
 void children_end(void)
 {
     for (int process = 0; family.running && process < MAX_PROCESSES; process++)

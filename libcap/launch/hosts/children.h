@@ -23,5 +23,8 @@ void children_start(struct order order);
 void children_tell(const struct frame *frame);
 bool children_are_gone(void);
 
+// Reports each that remains as failed, so that the cause comes before the news of its end.
+void children_fail(const char *cause);
+
 // Kills and collects all that remain.
 void children_end(void);

@@ -12,7 +12,8 @@
 static struct {
     struct stream *to_user;
     struct buffer pending;
-    int memory, silent_ticks, tick_limit;
+    int memory, silent_ticks;
+    double timeout;
     bool has_begun, winds_down, leaving;
 } keeper;
 
@@ -49,8 +50,14 @@ static void hear_worker(const struct frame *frame)
 static void on_tick(uv_timer_t *timer)
 {
     (void)timer;
-    if (++keeper.silent_ticks > keeper.tick_limit)
-        leave(STATUS_FAILED);
+    if (++keeper.silent_ticks <= tick_limit(keeper.timeout))
+        return;
+    // The user process may still hear this: it was suspended, or the network has failed in one direction.
+    char *cause =
+        format_text("was ended by its host: the user process was silent for %g s (--cap-timeout)", keeper.timeout);
+    children_fail(cause);
+    free(cause);
+    leave(STATUS_FAILED);
 }
 
 // The user process ends the workers, and this process with them.
@@ -66,7 +73,7 @@ static void begin(const struct keeper_order *order)
     if (keeper.memory < 0)
         keeper.memory = segment_create(order->neighbours);
     signal(SIGTERM, order->has_last_words ? on_termination : SIG_DFL);
-    keeper.tick_limit = tick_limit(order->timeout);
+    keeper.timeout = order->timeout;
     if (order->timeout > 0)
         control_start_ticks(order->timeout, on_tick);
 }
