@@ -19,7 +19,7 @@ struct picture_settings {
     enum picture_format format;
     struct picture_shape shape;
     int quality;    // JPEG: 1 to 100, or 0 for 90
-    bool fast;      // PNG: several times faster, and somewhat larger
+    bool fast;      // PNG: several times faster, and somewhat larger; equal strips may pack to different bytes
     int strip_rows; // JPEG: 0, or the rows of every packed strip but the last, from picture_strip_rows
 };
 

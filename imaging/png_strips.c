@@ -89,7 +89,8 @@ static size_t deflate_well(struct workspace *space, size_t size, uint8_t *blocks
     return done ? room - stream.avail_out : 0;
 }
 
-// ISA-L is several times faster than zlib at its fastest.
+// ISA-L is several times faster than zlib at its fastest. In 2.30, which matches it finds depends on the address of
+// `stream`, so files that are to be reproducible do not use it.
 static size_t deflate_fast(struct workspace *space, size_t size, uint8_t *blocks, size_t room)
 {
     struct isal_zstream *stream = &space->fast_stream;

@@ -210,7 +210,8 @@ def test_it_serves_again_by_itself_after_a_storage_process_is_killed(store, stor
                 server.json("/info")
                 for victim in victims:
                     os.kill(victim, signal.SIGKILL)
-                assert waiting.getresponse().read() == right
+                answer = waiting.getresponse().read()
+            assert (decode(answer) == decode(right)).all() if ".png" in path else answer == right
             assert is_right(server.slice(OBLIQUE))
         assert not open_stripes(server.process.pid)
 
